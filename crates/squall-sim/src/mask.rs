@@ -1,0 +1,29 @@
+//! Hides the parts of a text that a client makes up afresh in every run.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// In order: the suffix of terraform's `name_prefix`, azuread's temporary name, a JWT and a date with a time.
+static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
+    let kinds = [
+        r"20[0-9]{16}[0-9a-f]{8}",
+        r"TERRAFORM_UPDATE_[0-9a-f-]{36}",
+        r"eyJ[0-9A-Za-z_-]+\.[0-9A-Za-z_-]+\.[0-9A-Za-z_-]*",
+        r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}(?:\.[0-9]+)?(?:Z|[+-][0-9:]{5})",
+    ];
+    Regex::new(&kinds.join("|")).expect("the pattern is valid")
+});
+
+/// The shortest text that any of the patterns matches.
+const SHORTEST: usize = 7;
+
+/// Replaces generated names, tokens and dates with `<generated>`.
+pub fn mask_generated(text: &str) -> Cow<'_, str> {
+    // Most parameters have no digit, and then the pattern need not even be compiled.
+    if text.len() < SHORTEST || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return Cow::Borrowed(text);
+    }
+    GENERATED.replace_all(text, "<generated>")
+}
