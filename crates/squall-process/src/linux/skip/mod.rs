@@ -1,0 +1,138 @@
+//! Time skipping: the clock crawls while anything works, and jumps when everything waits.
+//!
+//! `docs/time-skipping.md` has the mechanism and its limits.
+
+mod inject;
+mod page;
+mod thread;
+mod tracer;
+mod tree;
+mod vdso;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::time::{Duration, Instant};
+
+use squall_sim::{Clock, ClockGuard, Pace};
+
+use self::page::Page;
+pub(super) use self::tracer::Tracer;
+use self::tree::{Survey, Tree};
+use crate::{LONGEST_NAP, Skip};
+
+/// How soon after a jump the tree is looked at. Most jumps wake a ticker that is asleep again by then.
+const SHORTEST_NAP: Duration = Duration::from_micros(60);
+
+/// Go's monitor thread keeps napping while it times something, so after this many wake-ups time is nudged on.
+const FREE_NUDGES: u32 = 3;
+const NUDGE: Duration = Duration::from_millis(1);
+
+pub(super) fn refusal(error: &io::Error) -> String {
+    match error.raw_os_error() {
+        Some(libc::EPERM | libc::EACCES | libc::ENOSYS) => format!(
+            "the host refuses ptrace ({error}), or squall is itself being traced. Run `sudo sysctl -w \
+             kernel.yama.ptrace_scope=1`; give a container `--cap-add SYS_PTRACE`"
+        ),
+        _ => error.to_string(),
+    }
+}
+
+fn lock(tree: &Mutex<Tree>) -> MutexGuard<'_, Tree> {
+    tree.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Decides, at each look at the tree, what the clock does.
+pub(super) struct Skipper {
+    clock: Clock,
+    tree: Arc<Mutex<Tree>>,
+    last_idle: Instant,
+    last_tick: Instant,
+    nudges: u32,
+    real_speed: BTreeMap<String, Duration>,
+    _publishing: ClockGuard,
+}
+
+impl Skipper {
+    pub(super) fn new(clock: &Clock, skip: &Skip) -> io::Result<(Self, Tracer)> {
+        allow_more_files();
+        let page = Arc::new(Page::new(clock, &skip.scratch)?);
+        let tree = Arc::new(Mutex::new(Tree::new(clock.clone(), skip.server)?));
+        let tracer = Tracer::new(Arc::clone(&tree), Arc::clone(&page))?;
+        let skipper = Self {
+            clock: clock.clone(),
+            tree,
+            last_idle: Instant::now(),
+            last_tick: Instant::now(),
+            nudges: 0,
+            real_speed: BTreeMap::new(),
+            _publishing: clock.watch(move |setting| page.publish(setting)),
+        };
+        Ok((skipper, tracer))
+    }
+
+    /// Looks at the tree, moves the clock if it is idle, and says how long to wait before the next look.
+    pub(super) fn tick(&mut self, deadline: Option<Duration>) -> Duration {
+        let mut tree = lock(&self.tree);
+        let since_last = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed();
+        let survey = tree.survey();
+        if let Survey::RealTime(program) = survey {
+            if self.clock.pace() == Pace::Real {
+                *self.real_speed.entry(program).or_default() += since_last;
+            } else {
+                // Timeouts that were set before a jump are too long, and now they will be left to run out.
+                self.clock.set_pace(Pace::Real);
+                tree.wake_all();
+            }
+            return LONGEST_NAP / 2;
+        }
+        self.clock.set_pace(Pace::Crawl);
+        let idle = match survey {
+            _ if self.clock.is_held() => false,
+            Survey::Napping => {
+                self.nudges += 1;
+                let now = self.clock.now();
+                if self.nudges > FREE_NUDGES {
+                    tree.jump(now + NUDGE);
+                }
+                tree.wake_nappers();
+                true
+            }
+            Survey::Idle(timer) => {
+                self.nudges = 0;
+                let target = [timer, self.clock.next_deadline(), deadline].into_iter().flatten().min();
+                target.inspect(|target| tree.jump(*target)).is_some()
+            }
+            _ => false,
+        };
+        if idle {
+            self.last_idle = Instant::now();
+        }
+        (self.last_idle.elapsed() / 4).clamp(SHORTEST_NAP, LONGEST_NAP)
+    }
+
+    pub(super) fn slowed_by(&self) -> Option<(String, Duration)> {
+        self.real_speed.iter().max_by_key(|(_, time)| **time).map(|(program, time)| (program.clone(), *time))
+    }
+}
+
+impl Drop for Skipper {
+    fn drop(&mut self) {
+        self.clock.set_pace(Pace::Crawl);
+    }
+}
+
+/// Three `/proc` files stay open for each thread of each tree, which soon passes the usual soft limit of 1024.
+fn allow_more_files() {
+    static RAISED: Once = Once::new();
+    RAISED.call_once(|| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: both calls are given a live `rlimit`.
+        unsafe {
+            if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
+                limit.rlim_cur = limit.rlim_cur.max(limit.rlim_max.min(1 << 16));
+                libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
+            }
+        }
+    });
+}

@@ -1,0 +1,155 @@
+//! What `/proc` says that one thread is doing.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::time::Duration;
+
+/// Within this, a sleep is taken to have begun when it was first seen.
+const CLOSE_ENOUGH: Duration = Duration::from_millis(2);
+
+/// Go rounds the timeout of `epoll` down to a millisecond.
+const ROUNDING: Duration = Duration::from_millis(1);
+
+/// What a sleeping thread waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Wait {
+    /// Another thread, or I/O, for as long as it takes.
+    Untimed,
+    /// A Go timer, due at about this simulated time.
+    Timer(Duration),
+    /// Go's monitor thread naps like this until it sees that the runtime has no work.
+    Nap,
+    /// Something that only real time brings: a timeout in a program that is not on the clock, or a person typing.
+    Real,
+}
+
+/// A system call in progress.
+struct Syscall {
+    number: i64,
+    arguments: [u64; 6],
+}
+
+impl Syscall {
+    fn is_epoll(&self) -> bool {
+        matches!(self.number, libc::SYS_epoll_wait | libc::SYS_epoll_pwait | libc::SYS_epoll_pwait2)
+    }
+
+    fn has_timeout(&self) -> bool {
+        let [_, _, third, fourth, fifth, _] = self.arguments;
+        match self.number {
+            libc::SYS_nanosleep | libc::SYS_clock_nanosleep | libc::SYS_restart_syscall => true,
+            libc::SYS_poll => third as i32 >= 0,
+            libc::SYS_epoll_wait | libc::SYS_epoll_pwait => fourth as i32 >= 0,
+            libc::SYS_ppoll | libc::SYS_rt_sigtimedwait => third != 0,
+            libc::SYS_futex | libc::SYS_epoll_pwait2 | libc::SYS_semtimedop => fourth != 0,
+            libc::SYS_select | libc::SYS_pselect6 => fifth != 0,
+            _ => false,
+        }
+    }
+}
+
+/// The `/proc` files of one thread, kept open, and what they last said.
+pub(super) struct Thread {
+    pub pid: i32,
+    pub tid: i32,
+    stat: File,
+    schedstat: File,
+    syscall: File,
+    /// How often the thread had been run when `wait` was read. A new number is a new sleep.
+    runs: Option<u64>,
+    /// What it waited for when it was last seen asleep.
+    pub wait: Wait,
+    /// A simulated time at which the sleep that `runs` tells of was still going on.
+    pub seen: Duration,
+}
+
+fn read<'a>(file: &File, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+    let length = file.read_at(buffer, 0).ok()?;
+    Some(&buffer[..length])
+}
+
+impl Thread {
+    pub(super) fn open(pid: i32, tid: i32, now: Duration) -> io::Result<Self> {
+        let open = |name: &str| File::open(format!("/proc/{pid}/task/{tid}/{name}"));
+        let (stat, schedstat, syscall) = (open("stat")?, open("schedstat")?, open("syscall")?);
+        Ok(Self { pid, tid, stat, schedstat, syscall, runs: None, wait: Wait::Untimed, seen: now })
+    }
+
+    /// Only `S` is asleep: `D` is waiting for the disk, and `t` for the tracer.
+    pub(super) fn state(&self) -> Option<u8> {
+        // The name before the state is at most 15 bytes, and may itself hold a parenthesis.
+        let mut buffer = [0; 40];
+        let text = read(&self.stat, &mut buffer)?;
+        text.get(text.iter().rposition(|byte| *byte == b')')? + 2).copied()
+    }
+
+    /// How often the thread has been given a core.
+    pub(super) fn runs(&self) -> Option<u64> {
+        str::from_utf8(read(&self.schedstat, &mut [0; 80])?).ok()?.split_whitespace().nth(2)?.parse().ok()
+    }
+
+    /// `None` if the thread is running.
+    fn syscall(&self) -> Option<Syscall> {
+        let mut buffer = [0; 200];
+        let mut fields = str::from_utf8(read(&self.syscall, &mut buffer)?).ok()?.split_whitespace();
+        let mut call = Syscall { number: fields.next()?.parse().ok()?, arguments: [0; 6] };
+        for argument in &mut call.arguments {
+            *argument = u64::from_str_radix(fields.next()?.strip_prefix("0x")?, 16).ok()?;
+        }
+        Some(call)
+    }
+
+    /// For the thread that serves the tree: asleep anywhere else, it is waiting for a lock with work in hand.
+    pub(super) fn awaits_io(&self) -> bool {
+        self.state() == Some(b'S') && self.syscall().is_some_and(|call| call.is_epoll())
+    }
+
+    /// Brings `wait` up to date. `memory` is that of a process on the clock. `None` if the thread is awake.
+    pub(super) fn look(&mut self, memory: Option<&File>, now: impl Fn() -> Duration) -> Option<Wait> {
+        let (before, runs) = (now(), self.runs()?);
+        if self.runs != Some(runs) {
+            let call = self.syscall()?;
+            self.wait = match memory {
+                _ if call.number == libc::SYS_read && self.is_terminal(call.arguments[0]) => Wait::Real,
+                _ if !call.has_timeout() => Wait::Untimed,
+                Some(memory) => self.go_wait(&call, memory, now())?,
+                None => Wait::Real,
+            };
+            self.runs = Some(runs);
+        }
+        self.seen = before;
+        Some(self.wait)
+    }
+
+    fn is_terminal(&self, fd: u64) -> bool {
+        let target = std::fs::read_link(format!("/proc/{}/fd/{fd}", self.pid));
+        target.is_ok_and(|path| path.starts_with("/dev/pts") || path.to_string_lossy().starts_with("/dev/tty"))
+    }
+
+    fn go_wait(&self, call: &Syscall, memory: &File, now: Duration) -> Option<Wait> {
+        let [_, operation, _, timeout, ..] = call.arguments;
+        let timeout = match call.number {
+            libc::SYS_epoll_wait | libc::SYS_epoll_pwait => Duration::from_millis(u64::from(timeout as u32)),
+            libc::SYS_futex if operation as i32 & libc::FUTEX_CMD_MASK == libc::FUTEX_WAIT => {
+                let mut words = [[0; 8]; 2];
+                memory.read_exact_at(words.as_flattened_mut(), timeout).ok()?;
+                // Garbage if the thread has just woken and used its stack.
+                let [seconds, nanos] = words.map(|word| u32::try_from(u64::from_le_bytes(word)).ok());
+                Duration::new(seconds?.into(), nanos.filter(|nanos| *nanos < 1_000_000_000)?)
+            }
+            libc::SYS_nanosleep | libc::SYS_restart_syscall => return Some(Wait::Nap),
+            _ => return Some(Wait::Real),
+        };
+        // A timeout counts from when the sleep began, which is between `seen` and now. Where that is vague the
+        // earlier guess is safe: woken early, Go sleeps again, and that sleep is seen promptly.
+        let began = if now.saturating_sub(self.seen) <= CLOSE_ENOUGH { now } else { self.seen };
+        Some(Wait::Timer(began + timeout + ROUNDING))
+    }
+
+    /// Go ignores SIGURG, and looks at its timers again.
+    pub(super) fn wake(&self) {
+        // SAFETY: `tgkill` touches no memory.
+        unsafe { libc::syscall(libc::SYS_tgkill, self.pid, self.tid, libc::SIGURG) };
+    }
+}
