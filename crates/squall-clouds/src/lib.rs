@@ -1,0 +1,1 @@
+//! squall's fake clouds, and the trait that adds another.

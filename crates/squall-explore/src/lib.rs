@@ -1,0 +1,1 @@
+//! Searches for the faults that break a configuration, and bisects releases.

@@ -1,0 +1,1 @@
+//! Finds, installs and caches terraform, OpenTofu and providers for squall.

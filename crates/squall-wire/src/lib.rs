@@ -1,0 +1,1 @@
+//! squall's one loopback port: proxy, TLS, socket faults and control API.

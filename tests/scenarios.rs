@@ -1,0 +1,3 @@
+//! One test for each `core` case in `scenarios/`.
+
+fn main() {}
