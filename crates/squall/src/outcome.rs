@@ -1,0 +1,263 @@
+//! What happened in a case.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use squall_sim::{Action, Journal, Key, Tally};
+
+use crate::{Finding, FindingKind};
+
+/// Whether a case went as its scenario says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// As expected.
+    Pass,
+    /// Not as expected.
+    Fail,
+    /// Not run, as a tool could not be had.
+    Unavailable,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Unavailable => "unavailable",
+        })
+    }
+}
+
+/// What happened in one case. It serializes as an item of `cases` in `squall run --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The scenario's name, such as `aws/instance-profile-lag`.
+    pub scenario: String,
+    /// The case's name.
+    pub case: String,
+    /// Whether it went as expected.
+    pub verdict: Verdict,
+    /// The scenario's title.
+    pub title: Option<String>,
+    /// The report that the scenario comes from.
+    pub source: Option<String>,
+    /// The scenario's file, unless it was built in Rust.
+    #[serde(serialize_with = "path")]
+    pub path: Option<PathBuf>,
+    /// The seed of every draw.
+    pub seed: u64,
+    /// The version or path of `terraform` or `tofu`, and of each provider by its source.
+    pub tools: BTreeMap<String, String>,
+    /// The bug that this case is known to show, unless other tools were swapped in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known_bug: Option<String>,
+    /// Real time, from the first step to the last.
+    #[serde(rename = "wall_s", serialize_with = "seconds")]
+    pub wall: Duration,
+    /// The CPU time of terraform, the providers and any other child.
+    #[serde(rename = "cpu_s", serialize_with = "seconds")]
+    pub cpu: Duration,
+    /// Time on the simulated clock.
+    #[serde(rename = "simulated_s", serialize_with = "seconds")]
+    pub simulated: Duration,
+    /// The declared steps that ran.
+    pub steps: Vec<StepOutcome>,
+    /// The findings of every step, expected or not.
+    pub findings: Vec<Finding>,
+    /// Why the case failed or is unavailable. Empty if it passed.
+    pub problems: Vec<Problem>,
+    /// What the user should know, such as a backend that was replaced or a type that was not checked.
+    pub notices: Vec<String>,
+    /// What each rule did.
+    pub rules: Vec<Tally>,
+    /// Every call.
+    #[serde(rename = "calls", serialize_with = "calls")]
+    pub journal: Journal,
+    /// The copy that the case ran in, with each command's output, if it was kept.
+    #[serde(serialize_with = "path", skip_serializing_if = "Option::is_none")]
+    pub work_dir: Option<PathBuf>,
+}
+
+/// What happened in one step.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct StepOutcome {
+    /// The step's name.
+    pub name: String,
+    /// The exit code, or 128 plus the signal that ended the program. A `call` that was refused has 1.
+    pub exit: i32,
+    /// Each error's summary and detail, with whitespace collapsed.
+    pub errors: Vec<String>,
+    /// How many times the step was run. All else here is about the last.
+    pub attempts: u32,
+    /// The addresses of the managed resources in state afterwards.
+    pub state: Vec<String>,
+    /// Those of them that are tainted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tainted: Vec<String>,
+    /// The root module's outputs afterwards.
+    #[serde(skip)]
+    pub outputs: BTreeMap<String, Value>,
+    /// How often each rule fired during the step, for those that did.
+    pub fired: BTreeMap<String, u64>,
+    /// When the step began, on the simulated clock.
+    #[serde(rename = "at_s", serialize_with = "seconds")]
+    pub at: Duration,
+    /// How long all its attempts took, on the simulated clock.
+    #[serde(rename = "simulated_s", serialize_with = "seconds")]
+    pub simulated: Duration,
+    /// What the program wrote to its standard output.
+    #[serde(skip)]
+    pub stdout: String,
+    /// What the program wrote to its standard error.
+    #[serde(skip)]
+    pub stderr: String,
+    /// If the order of arrival chose which call was struck: the words that tell the rivals apart.
+    #[serde(skip)]
+    pub(crate) contested: Option<Vec<String>>,
+}
+
+impl StepOutcome {
+    /// Whether the step succeeded.
+    pub fn ok(&self) -> bool {
+        self.exit == 0
+    }
+}
+
+/// One way in which a case did not go as expected.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// What sort of problem it is.
+    pub kind: ProblemKind,
+    /// The step that it is about, if it is about one.
+    pub step: Option<String>,
+    /// What the scenario says.
+    pub expected: String,
+    /// What happened. It may have several lines.
+    pub actual: String,
+    /// The numbers, in the journal, of the calls that bear on it.
+    pub calls: Vec<u64>,
+}
+
+/// The sorts of [`Problem`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ProblemKind {
+    /// A step's `expect` does not hold.
+    Expectation,
+    /// A finding that the step does not expect.
+    Finding,
+    /// A call that no fake, stub or upstream serves.
+    Unserved,
+    /// A rule that never matched.
+    UnmatchedRule,
+    /// The outcome differs from its snapshot.
+    Snapshot,
+    /// A known bug did not show.
+    KnownBug,
+    /// A tool could not be had.
+    Unavailable,
+}
+
+impl Problem {
+    pub(crate) fn new(kind: ProblemKind, expected: impl Into<String>, actual: impl Into<String>) -> Self {
+        Self { kind, step: None, expected: expected.into(), actual: actual.into(), calls: Vec::new() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.kind == ProblemKind::Unavailable {
+            return f.write_str(&self.actual);
+        }
+        if let Some(step) = &self.step {
+            write!(f, "step `{step}`: ")?;
+        }
+        write!(f, "expected {}, but {}", self.expected, self.actual)
+    }
+}
+
+impl Outcome {
+    /// `scenario/case`, the name of its test.
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.scenario, self.case)
+    }
+
+    /// Whether the case went as expected.
+    pub fn passed(&self) -> bool {
+        self.verdict == Verdict::Pass
+    }
+
+    /// The step of this name, if it ran.
+    pub fn step(&self, name: &str) -> Option<&StepOutcome> {
+        self.steps.iter().find(|step| step.name == name)
+    }
+
+    /// The errors of every step.
+    pub fn errors(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().flat_map(|step| &step.errors).map(String::as_str)
+    }
+
+    /// The addresses in state after the last step.
+    pub fn state(&self) -> &[String] {
+        self.steps.last().map_or(&[], |step| &step.state)
+    }
+
+    /// Whether any step had a finding of this kind.
+    pub fn found(&self, kind: FindingKind) -> bool {
+        self.findings.iter().any(|finding| finding.kind == kind)
+    }
+}
+
+fn in_seconds(time: Duration) -> f64 {
+    time.as_millis() as f64 / 1000.0
+}
+
+fn seconds<S: Serializer>(time: &Duration, output: S) -> Result<S::Ok, S::Error> {
+    output.serialize_f64(in_seconds(*time))
+}
+
+/// A path that is not UTF-8 must not cost the whole document.
+fn path<S: Serializer>(path: &Option<PathBuf>, output: S) -> Result<S::Ok, S::Error> {
+    path.as_ref().map(|path| path.to_string_lossy()).serialize(output)
+}
+
+/// The journal without its bodies, which would dwarf the rest.
+fn calls<S: Serializer>(journal: &Journal, output: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Call<'a> {
+        call: u64,
+        step: &'a str,
+        at_s: f64,
+        op: &'a str,
+        status: Option<u16>,
+        fault: Option<Action>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        code: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        rule: Option<&'a str>,
+        stale: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        object: Option<&'a Key>,
+    }
+    output.collect_seq(journal.iter().map(|entry| Call {
+        call: entry.call,
+        step: &entry.step,
+        at_s: in_seconds(entry.at),
+        op: &entry.op,
+        status: entry.status,
+        fault: entry.fault,
+        code: entry.code.as_deref(),
+        rule: entry.rule.as_deref(),
+        stale: entry.stale,
+        object: entry.object.as_ref(),
+    }))
+}
