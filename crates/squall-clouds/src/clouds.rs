@@ -1,0 +1,248 @@
+//! The clouds of one run, and the names that they know.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use serde_json::{Map, Value};
+use squall_sim::{Action, Invalid, Pattern, Rule, View, unknown};
+
+use crate::{
+    Backend, Catalog, Cloud, Environment, Identified, Object, Operation, Request, Resource, Routes, Setup, TokenKind,
+};
+
+/// A set of clouds. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Clouds(Vec<Arc<Served>>);
+
+#[derive(Clone)]
+pub(crate) struct Served {
+    pub cloud: Arc<dyn Cloud>,
+    catalog: Catalog,
+    routes: Routes,
+    by_name: BTreeMap<String, usize>,
+}
+
+impl Served {
+    fn new(cloud: Arc<dyn Cloud>, catalog: Catalog) -> Arc<Self> {
+        let mut routes = Routes::default();
+        catalog.operations.iter().for_each(|operation| routes.add(operation));
+        let by_name = catalog.operations.iter().enumerate().map(|(index, op)| (op.name.clone(), index)).collect();
+        Arc::new(Self { cloud, catalog, routes, by_name })
+    }
+
+    pub(crate) fn operation(&self, name: &str) -> Option<&Operation> {
+        self.catalog.operations.get(*self.by_name.get(name)?)
+    }
+}
+
+impl Default for Clouds {
+    fn default() -> Self {
+        Self::builtin()
+    }
+}
+
+impl fmt::Debug for Clouds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.catalogs().map(|(name, _)| name)).finish()
+    }
+}
+
+impl Clouds {
+    /// AWS, Azure, Databricks and IBM Cloud.
+    pub fn builtin() -> Self {
+        static BUILTIN: LazyLock<Clouds> = LazyLock::new(|| {
+            let clouds = Clouds(Vec::new()).with(crate::ibm::Ibm).with(crate::databricks::Databricks);
+            clouds.with(crate::azure::Azure).with(crate::aws::Aws)
+        });
+        BUILTIN.clone()
+    }
+
+    /// Adds a cloud. It is asked about a request before those that are already there.
+    pub fn with(mut self, cloud: impl Cloud) -> Self {
+        let catalog = cloud.catalog();
+        self.0.insert(0, Served::new(Arc::new(cloud), catalog));
+        self
+    }
+
+    /// Adds to the cloud of this name. An operation replaces one of the same name.
+    pub fn extend(mut self, cloud: &str, more: Catalog) -> Result<Self, Invalid> {
+        let Some(index) = self.0.iter().position(|served| served.cloud.name() == cloud) else {
+            return Err(Invalid::new("cloud", unknown("cloud", cloud, self.catalogs().map(|(name, _)| name))));
+        };
+        let mut catalog = self.0[index].catalog.clone();
+        let added =
+            more.operations.iter().map(|op| (op.name.clone(), op.routes.is_empty())).collect::<BTreeMap<_, _>>();
+        let mut more = more;
+        for old in catalog.operations.extract_if(.., |old| added.contains_key(&old.name)) {
+            let heirs = more.operations.iter_mut().filter(|new| new.name == old.name && added[&old.name]);
+            heirs.for_each(|new| new.routes.clone_from(&old.routes));
+        }
+        self.0[index] = Served::new(Arc::clone(&self.0[index].cloud), catalog.and(more));
+        Ok(self)
+    }
+
+    /// Each cloud's name and catalog.
+    pub fn catalogs(&self) -> impl Iterator<Item = (&str, &Catalog)> {
+        self.0.iter().map(|served| (served.cloud.name(), &served.catalog))
+    }
+
+    /// Every operation.
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        self.0.iter().flat_map(|served| &served.catalog.operations)
+    }
+
+    /// Every kind of object.
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.0.iter().flat_map(|served| &served.catalog.objects)
+    }
+
+    /// Every kind of credential.
+    pub fn tokens(&self) -> impl Iterator<Item = &TokenKind> {
+        self.0.iter().flat_map(|served| &served.catalog.tokens)
+    }
+
+    /// Every resource type.
+    pub fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.0.iter().flat_map(|served| &served.catalog.resources)
+    }
+
+    /// Every data source.
+    pub fn data_sources(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().flat_map(|served| &served.catalog.data_sources).map(String::as_str)
+    }
+
+    /// The kind of object of this name.
+    pub fn object(&self, kind: &str) -> Option<&Object> {
+        self.objects().find(|object| object.kind == kind)
+    }
+
+    /// The kind of credential of this name.
+    pub fn token(&self, kind: &str) -> Option<&TokenKind> {
+        self.tokens().find(|token| token.kind == kind)
+    }
+
+    /// The resource type of this name.
+    pub fn resource(&self, name: &str) -> Option<&Resource> {
+        self.resources().find(|resource| resource.name == name)
+    }
+
+    /// The backend of this type, if a fake serves it.
+    pub fn backend(&self, name: &str) -> Option<&Backend> {
+        self.0.iter().flat_map(|served| &served.catalog.backends).find(|backend| backend.name == name)
+    }
+
+    /// Fake credentials for the clients that have been given none.
+    pub fn environment(&self, setup: &Setup) -> Environment {
+        let mut environment = Environment::default();
+        self.0.iter().rev().for_each(|served| served.cloud.equip(setup, &mut environment));
+        environment.variables.retain(|name, _| !setup.variables.contains(name));
+        environment
+    }
+
+    /// What a request asks for, whether or not it is served.
+    pub fn identify(&self, request: &Request) -> Identified {
+        self.recipient(request).1
+    }
+
+    /// A cloud that serves the request comes before one that only knows its host.
+    pub(crate) fn recipient(&self, request: &Request) -> (Option<Arc<Served>>, Identified) {
+        let mut first = None;
+        for served in &self.0 {
+            match served.cloud.identify(request, &served.routes) {
+                Some(asked) if served.operation(&asked.op).is_some() => return (Some(Arc::clone(served)), asked),
+                Some(asked) => _ = first.get_or_insert((Some(Arc::clone(served)), asked)),
+                None => {}
+            }
+        }
+        first.unwrap_or_else(|| (None, Identified::unrouted(request)))
+    }
+
+    pub(crate) fn owner(&self, has: impl Fn(&Catalog) -> bool) -> Option<Arc<Served>> {
+        self.0.iter().find(|served| has(&served.catalog)).cloned()
+    }
+}
+
+/// Checks of the names in a scenario.
+impl Clouds {
+    /// Checks a rule's keys and names. Stubs and upstreams among `others` make more operations known.
+    pub fn check_rule<'a>(&self, rule: &Rule, others: impl IntoIterator<Item = &'a Rule>) -> Result<(), Invalid> {
+        rule.validate()?;
+        let operations = || self.operations().map(|operation| operation.name.clone());
+        let is_source = |rule: &Rule| matches!(rule, Rule::Stub(_) | Rule::Upstream(_));
+        match rule {
+            Rule::Lag(lag) => {
+                known("object", "kind of object", &lag.object, self.objects().map(|it| it.kind.clone()), |_| false)?;
+                let views = operations().flat_map(|op| View::ALL.map(|view| format!("{op}.{}", view.name())));
+                let readers = operations().chain(views);
+                lag.seen_by.as_ref().map_or(Ok(()), |views| known("seen_by", "view", views, readers, |_| false))
+            }
+            Rule::Token(token) => {
+                known("kind", "kind of token", &token.kind, self.tokens().map(|it| it.kind.clone()), |_| false)
+            }
+            _ => {
+                let sources: Vec<_> =
+                    others.into_iter().filter(|other| is_source(other)).filter_map(Rule::on).collect();
+                // Only a fake has an earlier state to answer from.
+                let needs_fake = matches!(rule, Rule::Fault(fault) if fault.action == Action::Stale);
+                let elsewhere = |one: &Pattern| {
+                    let name = one.to_string();
+                    let overlaps = |source: Pattern| {
+                        source.is_address() || source.matches(&name) || one.matches(&source.to_string())
+                    };
+                    let sourced = is_source(rule) || sources.iter().flat_map(|it| it.alternatives()).any(overlaps);
+                    one.is_address() || !needs_fake && sourced && self.could_name(&name)
+                };
+                rule.on().map_or(Ok(()), |on| known("on", "operation", on, operations(), elsewhere))
+            }
+        }
+    }
+
+    fn could_name(&self, operation: &str) -> bool {
+        let cloud = operation.split('.').next();
+        self.0.iter().any(|served| served.cloud.names_every_operation() && Some(served.cloud.name()) == cloud)
+    }
+
+    /// Checks that a fake serves an operation, as a `call` step needs.
+    pub fn check_call(&self, op: &str) -> Result<(), Invalid> {
+        let names = || self.operations().map(|operation| operation.name.as_str());
+        if names().any(|name| name == op) {
+            Ok(())
+        } else {
+            Err(Invalid::new("call", unknown("operation", op, names())))
+        }
+    }
+
+    /// Checks that `${token:KIND}` can make a credential of this kind.
+    pub fn check_token(&self, kind: &str) -> Result<(), Invalid> {
+        let kinds = || self.tokens().filter(|token| token.can_be_made()).map(|token| token.kind.as_str());
+        let message = || unknown("kind of token for `${token:…}`", kind, kinds());
+        if kinds().any(|known| known == kind) { Ok(()) } else { Err(Invalid::new("token", message())) }
+    }
+
+    /// Checks the kind and the names of the fields of a `given` object.
+    pub fn check_given(&self, kind: &str, fields: &Map<String, Value>) -> Result<(), Invalid> {
+        let Some(object) = self.object(kind) else {
+            return Err(Invalid::new("object", unknown("kind of object", kind, self.objects().map(|it| &it.kind))));
+        };
+        let known = object.given_fields().ok_or_else(|| {
+            Invalid::new("object", format!("a `{kind}` cannot be given; make it in a `call` step instead"))
+        })?;
+        match fields.keys().find(|field| !known.is_empty() && !known.contains(&field.as_str())) {
+            Some(field) => Err(Invalid::new(field, unknown(&format!("field of `{kind}`"), field, known))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn known(
+    key: &str,
+    what: &str,
+    pattern: &Pattern,
+    names: impl Iterator<Item = String>,
+    elsewhere: impl Fn(&Pattern) -> bool,
+) -> Result<(), Invalid> {
+    let names: Vec<_> = names.collect();
+    let stray = pattern.alternatives().find(|one| !names.iter().any(|name| one.matches(name)) && !elsewhere(one));
+    stray.map_or(Ok(()), |one| Err(Invalid::new(key, unknown(what, &one.to_string(), &names))))
+}

@@ -1,0 +1,92 @@
+//! Finds the operation of a REST request.
+
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value};
+use wildmatch::WildMatch;
+
+use crate::{Identified, Operation, Request};
+
+/// The [routes](Operation::route) of one cloud.
+#[derive(Clone, Debug, Default)]
+pub struct Routes(Vec<Route>);
+
+#[derive(Clone, Debug)]
+struct Route {
+    op: String,
+    raw: bool,
+    method: String,
+    host: WildMatch,
+    segments: Vec<String>,
+    query: Vec<(String, String)>,
+}
+
+impl Routes {
+    pub(crate) fn add(&mut self, operation: &Operation) {
+        for route in &operation.routes {
+            let (method, place) = route.split_once(' ').unwrap_or(("*", route));
+            let wanted = Request::new(method, place);
+            self.0.push(Route {
+                op: operation.name.clone(),
+                raw: operation.raw,
+                method: wanted.method,
+                host: WildMatch::new(if wanted.host.is_empty() { "*" } else { &wanted.host }),
+                segments: segments(&wanted.path).map(str::to_owned).collect(),
+                query: form_urlencoded::parse(wanted.query.as_bytes()).into_owned().collect(),
+            });
+        }
+    }
+
+    /// The most specific route that fits. A request for a host that some route names is this cloud's even if none
+    /// does, so that it is refused in this cloud's envelope.
+    pub fn identify(&self, request: &Request) -> Option<Identified> {
+        let known = |route: &&Route| request.direct || route.host.matches(&request.host);
+        let mut routes = self.0.iter().filter(known).peekable();
+        routes.peek()?;
+        let (path, query): (Vec<_>, _) = (segments(&request.path).collect(), request.query_params());
+        let fitting = routes.filter_map(|route| Some((route, route.captures(request, &path, &query)?)));
+        let Some((route, captures)) = fitting.rev().max_by_key(|(route, _)| route.specificity()) else {
+            return (!request.direct).then(|| Identified::unrouted(request));
+        };
+        let body = if route.raw { Ok(Value::Null) } else { request.decode_body() };
+        let malformed = body.as_ref().err().cloned();
+        Some(Identified {
+            malformed,
+            ..Identified::gather(route.op.clone(), request, body.unwrap_or_default(), captures)
+        })
+    }
+}
+
+fn segments(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|segment| !segment.is_empty())
+}
+
+impl Route {
+    fn specificity(&self) -> usize {
+        self.segments.iter().filter(|segment| !segment.starts_with('{')).count() + self.query.len()
+    }
+
+    fn captures(&self, request: &Request, path: &[&str], query: &Map<String, Value>) -> Option<Vec<(String, Value)>> {
+        let asked =
+            |(name, value): &(String, String)| query.get(name).is_some_and(|it| value.is_empty() || it == value);
+        // Without a host to go by, a route with nothing literal in it would take every request.
+        let telling = !request.direct || self.specificity() > 0;
+        if !(self.method == "*" || self.method == request.method) || !self.query.iter().all(asked) || !telling {
+            return None;
+        }
+        let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let mut captures = Vec::new();
+        for (index, segment) in self.segments.iter().enumerate() {
+            let given = decode(path.get(index)?);
+            match segment.strip_prefix('{').and_then(|name| name.strip_suffix('}')) {
+                Some(name) if name.starts_with('*') => {
+                    captures.push((name[1..].to_owned(), decode(&path[index..].join("/")).into()));
+                    return Some(captures);
+                }
+                Some(name) => captures.push((name.to_owned(), given.into())),
+                None if segment.eq_ignore_ascii_case(&given) => {}
+                None => return None,
+            }
+        }
+        (path.len() == self.segments.len()).then_some(captures)
+    }
+}

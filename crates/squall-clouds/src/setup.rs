@@ -1,0 +1,52 @@
+//! Fake credentials for the clients that have none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What a client has already been given.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The arguments and nested blocks of each `provider` block, by the provider's name, with the value of those that
+    /// are plain strings. A backend is named like `backend.azurerm`. A provider with no block is missing.
+    pub blocks: Vec<(String, BTreeMap<String, Option<String>>)>,
+    /// The environment variables that the step sets.
+    pub variables: BTreeSet<String>,
+}
+
+impl Setup {
+    /// Whether any block of this provider has any of these arguments.
+    pub fn has_argument(&self, provider: &str, arguments: &[&str]) -> bool {
+        self.blocks_of(provider).any(|block| arguments.iter().any(|argument| block.contains_key(*argument)))
+    }
+
+    /// The strings that this provider's blocks give for an argument.
+    pub fn values<'a>(&'a self, provider: &'a str, argument: &'a str) -> impl Iterator<Item = &'a str> {
+        self.blocks_of(provider).filter_map(move |block| block.get(argument)?.as_deref())
+    }
+
+    /// Whether the step sets any of these variables.
+    pub fn has_variable(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.variables.contains(*name))
+    }
+
+    fn blocks_of<'a>(&'a self, provider: &'a str) -> impl Iterator<Item = &'a BTreeMap<String, Option<String>>> {
+        self.blocks.iter().filter(move |(name, _)| name == provider).map(|(_, block)| block)
+    }
+}
+
+/// What a client needs to reach the fakes. The step's own variables win over these.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Environment {
+    /// Environment variables.
+    pub variables: BTreeMap<String, String>,
+    /// Files, by their path under the client's home folder.
+    pub files: BTreeMap<String, String>,
+}
+
+impl Environment {
+    /// Sets a variable.
+    pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        self.variables.insert(name.to_owned(), value.into());
+    }
+}
