@@ -1,5 +1,8 @@
-//! Trees of ordinary programs. The clock is tested with real terraform, in the workspace's own tests.
+//! Trees of ordinary programs, and of real terraform on the clock.
 #![cfg(target_os = "linux")]
+
+#[cfg(target_arch = "x86_64")]
+mod clock;
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
