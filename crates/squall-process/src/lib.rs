@@ -114,7 +114,7 @@ pub struct Skip {
 
 /// A program to run, and the terms on which it runs.
 pub struct Job {
-    /// The program. Its output should go to files: one that waits on a full pipe looks idle.
+    /// The program. Its output should go to files or to this process's own streams: waiting on another pipe looks idle.
     pub command: Command,
     /// The clock that `deadline` is on.
     pub clock: Clock,

@@ -1,6 +1,6 @@
 //! What `/proc` says that one thread is doing.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
@@ -20,7 +20,7 @@ pub(super) enum Wait {
     Timer(Duration),
     /// Go's monitor thread naps like this until it sees that the runtime has no work.
     Nap,
-    /// Something that only real time brings: a timeout in a program that is not on the clock, or a person typing.
+    /// Something that only real time brings: a timeout in a program that is not on the clock, or input.
     Real,
 }
 
@@ -110,8 +110,11 @@ impl Thread {
         let (before, runs) = (now(), self.runs()?);
         if self.runs != Some(runs) {
             let call = self.syscall()?;
+            let outward = |numbers: [i64; 2]| numbers.contains(&call.number) && self.leads_outside(call.arguments[0]);
             self.wait = match memory {
-                _ if call.number == libc::SYS_read && self.is_terminal(call.arguments[0]) => Wait::Real,
+                // Whoever reads the output is behind, which is work like any other.
+                _ if outward([libc::SYS_write, libc::SYS_writev]) => return None,
+                _ if outward([libc::SYS_read, libc::SYS_readv]) => Wait::Real,
                 _ if !call.has_timeout() => Wait::Untimed,
                 Some(memory) => self.go_wait(&call, memory, now())?,
                 None => Wait::Real,
@@ -122,9 +125,11 @@ impl Thread {
         Some(self.wait)
     }
 
-    fn is_terminal(&self, fd: u64) -> bool {
-        let target = std::fs::read_link(format!("/proc/{}/fd/{fd}", self.pid));
-        target.is_ok_and(|path| path.starts_with("/dev/pts") || path.to_string_lossy().starts_with("/dev/tty"))
+    /// Whether a descriptor is a terminal or one of squall's own streams, whose other end is out of sight.
+    fn leads_outside(&self, fd: u64) -> bool {
+        let Ok(target) = fs::read_link(format!("/proc/{}/fd/{fd}", self.pid)) else { return false };
+        let is_ours = |stream| fs::read_link(format!("/proc/self/fd/{stream}")).is_ok_and(|ours| ours == target);
+        target.starts_with("/dev/pts") || target.to_string_lossy().starts_with("/dev/tty") || (0..=2).any(is_ours)
     }
 
     fn go_wait(&self, call: &Syscall, memory: &File, now: Duration) -> Option<Wait> {
