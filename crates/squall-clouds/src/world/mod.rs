@@ -146,10 +146,11 @@ impl World {
         self.store.release(None);
     }
 
-    /// Forgets all objects, rules and calls. Calls are numbered on, since some may still be open.
-    pub fn reset(&mut self) {
-        let journal = self.journal.sequel();
-        *self = Self { journal, ..Self::new(self.clouds.clone(), self.seed, self.clock.clone()) };
+    /// Goes back to the objects and rules of `start`, and forgets all calls. They are numbered on, since some may
+    /// still be open. The clock stays.
+    pub fn rewind(&mut self, start: &Self) {
+        (self.store, self.schedule, self.journal) =
+            (start.store.clone(), start.schedule.clone(), self.journal.sequel());
     }
 
     /// Names the step that the next calls belong to.

@@ -1,0 +1,275 @@
+//! A world, served from a thread of its own.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread::JoinHandle;
+use std::time::Duration;
+use std::{fmt, io};
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use squall_clouds::World;
+use squall_process::{GO_READS_CERT_FILE, Seal, Signaller};
+use tokio::runtime::Handle;
+use tokio::sync::{Semaphore, oneshot, watch};
+
+use crate::authority::Authority;
+use crate::{CONNECTIONS, connection};
+
+/// Where a [`Server`] listens, and for whom.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The address. Default: a free port on `127.0.0.1`.
+    pub listen: SocketAddr,
+    /// What clients must present: the proxy's password, and the control API's bearer token. Needed off loopback.
+    pub token: Option<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { listen: (Ipv4Addr::LOCALHOST, 0).into(), token: None }
+    }
+}
+
+/// Serves a [`World`] until it is dropped. It has its own runtime, so it works under any test executor.
+pub struct Server {
+    shared: Arc<Shared>,
+    runtime: Handle,
+    serving: squall_process::Server,
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+/// What every connection uses.
+pub(crate) struct Shared {
+    world: Mutex<World>,
+    /// What a reset goes back to.
+    start: Mutex<World>,
+    pub address: SocketAddr,
+    pub token: Option<String>,
+    pub authority: Authority,
+    pub signaller: Signaller,
+    pub room: Semaphore,
+    connections: AtomicU64,
+    settling: watch::Sender<()>,
+    tasks: (Mutex<usize>, Condvar),
+}
+
+/// Work that [`Server::settle`] ends, and waits for.
+pub(crate) struct Task {
+    pub shared: Arc<Shared>,
+    settling: watch::Receiver<()>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    pub(crate) fn world(&self) -> MutexGuard<'_, World> {
+        lock(&self.world)
+    }
+
+    pub(crate) fn reset(&self) {
+        self.world().rewind(&lock(&self.start));
+    }
+
+    pub(crate) fn next_connection(&self) -> u64 {
+        self.connections.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    fn task(self: &Arc<Self>) -> Task {
+        *lock(&self.tasks.0) += 1;
+        Task { shared: Arc::clone(self), settling: self.settling.subscribe() }
+    }
+}
+
+impl Task {
+    /// Runs `work`, unless the server settles first.
+    pub(crate) async fn until_settled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut settling = self.settling.clone();
+        tokio::select! {
+            biased;
+            _ = settling.changed() => None,
+            done = work => Some(done),
+        }
+    }
+
+    /// More work, which ends with this one.
+    pub(crate) fn fork(&self) -> Self {
+        let mut task = self.shared.task();
+        task.settling = self.settling.clone();
+        task
+    }
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        let (count, changed) = &self.shared.tasks;
+        *lock(count) -= 1;
+        changed.notify_all();
+    }
+}
+
+async fn accept(listener: TcpListener, task: impl Fn() -> Task) -> io::Result<()> {
+    listener.set_nonblocking(true)?;
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    loop {
+        match listener.accept().await {
+            Ok((socket, _)) => _ = tokio::spawn(connection::serve(socket, task())),
+            // Out of files, most likely, which passes.
+            Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
+        }
+    }
+}
+
+impl Server {
+    /// Serves on a free loopback port.
+    pub fn start(world: World) -> io::Result<Self> {
+        Self::start_with(world, Options::default())
+    }
+
+    /// Serves where `options` say.
+    pub fn start_with(world: World, Options { listen, token }: Options) -> io::Result<Self> {
+        let token = token.filter(|token| !token.is_empty());
+        if !listen.ip().is_loopback() && token.is_none() {
+            let message = format!("{listen} is not a loopback address, so it needs a token");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        }
+        let listener = TcpListener::bind(listen)
+            .map_err(|error| io::Error::new(error.kind(), format!("cannot listen on {listen}: {error}")))?;
+        let shared = Arc::new(Shared {
+            start: Mutex::new(world.clone()),
+            world: Mutex::new(world),
+            address: listener.local_addr()?,
+            token,
+            authority: Authority::new().map_err(io::Error::other)?,
+            signaller: Signaller::default(),
+            room: Semaphore::new(CONNECTIONS),
+            connections: AtomicU64::new(0),
+            settling: watch::Sender::new(()),
+            tasks: Default::default(),
+        });
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (handle, for_tasks) = (runtime.handle().clone(), Arc::clone(&shared));
+        handle.spawn(accept(listener, move || for_tasks.task()));
+        let ((stop, stopped), (tell, told)) = (oneshot::channel(), mpsc::channel());
+        let thread = std::thread::Builder::new().name("squall-wire".into()).spawn(move || {
+            _ = tell.send(squall_process::Server::current());
+            _ = runtime.block_on(stopped);
+        })?;
+        let serving = told.recv().map_err(io::Error::other)?;
+        Ok(Self { shared, runtime: handle, serving, running: Some((stop, thread)) })
+    }
+
+    /// Locks the world. No call is answered until the guard is dropped.
+    pub fn world(&self) -> MutexGuard<'_, World> {
+        self.shared.world()
+    }
+
+    /// Makes the world as it is now the one that [`reset`](Self::reset) goes back to.
+    pub fn mark_start(&self) {
+        let world = self.world().clone();
+        *lock(&self.shared.start) = world;
+    }
+
+    /// Goes back to the objects and rules that the server started with, and empties the journal.
+    pub fn reset(&self) {
+        self.shared.reset();
+    }
+
+    /// The address that a client on this machine connects to.
+    pub fn address(&self) -> SocketAddr {
+        let ip = match self.shared.address.ip() {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+            ip => ip,
+        };
+        SocketAddr::new(ip, self.shared.address.port())
+    }
+
+    /// The URL for endpoint overrides and the control API.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address())
+    }
+
+    /// The URL of the proxy, with the token if there is one.
+    pub fn proxy_url(&self) -> String {
+        match &self.shared.token {
+            Some(token) => format!("http://squall:{}@{}", utf8_percent_encode(token, NON_ALPHANUMERIC), self.address()),
+            None => self.url(),
+        }
+    }
+
+    /// The certificate that clients must trust.
+    pub fn ca_pem(&self) -> &str {
+        self.shared.authority.pem()
+    }
+
+    /// The variables that send a client through the proxy. `ca_file` must hold [`ca_pem`](Self::ca_pem).
+    pub fn environment(&self, ca_file: &Path) -> BTreeMap<String, String> {
+        let mut variables = BTreeMap::new();
+        let mut set = |names: &[&str], value: String| {
+            variables.extend(names.iter().map(|name| ((*name).to_owned(), value.clone())));
+        };
+        set(&["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"], self.proxy_url());
+        set(&["NO_PROXY", "no_proxy"], "localhost,127.0.0.1,::1".into());
+        let ca = ca_file.display().to_string();
+        // Without a folder of its own Go would read every certificate of the system, in each process.
+        set(&["SSL_CERT_DIR"], format!("{ca}.d"));
+        set(&["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"], ca);
+        set(&["SQUALL_URL"], self.url());
+        self.shared.token.iter().for_each(|token| set(&["SQUALL_TOKEN"], token.clone()));
+        if !GO_READS_CERT_FILE {
+            set(&["GODEBUG"], "x509sslcertoverrideplatform=1".into());
+        }
+        variables
+    }
+
+    /// The thread that answers, which time skipping must watch.
+    pub fn thread(&self) -> squall_process::Server {
+        self.serving
+    }
+
+    /// What `interrupt` and `kill` faults signal through.
+    pub fn signaller(&self) -> Signaller {
+        self.shared.signaller.clone()
+    }
+
+    /// Serves a sealed tree on the same port of its own network, until the next [`settle`](Self::settle).
+    pub fn seal(&self) -> Seal {
+        let (runtime, shared) = (self.runtime.clone(), Arc::clone(&self.shared));
+        let serve = move |listener| {
+            let task = shared.task();
+            runtime.spawn(async move { task.until_settled(accept(listener, || task.fork())).await });
+        };
+        Seal { port: self.shared.address.port(), serve: Box::new(serve) }
+    }
+
+    /// Closes every connection and ends every call. A delayed call takes effect now. Call it when no client is left.
+    pub fn settle(&self) {
+        let (count, changed) = &self.shared.tasks;
+        let mut open = lock(count);
+        while *open > 0 {
+            // Said again each time, for a connection that was still waiting to be accepted.
+            self.shared.settling.send_replace(());
+            open = changed.wait_timeout(open, Duration::from_millis(5)).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Server").field(&self.shared.address).finish()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            _ = thread.join();
+        }
+    }
+}
