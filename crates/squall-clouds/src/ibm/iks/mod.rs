@@ -1,0 +1,39 @@
+//! The Kubernetes Service, for VPC clusters.
+//!
+//! An object stores when it was changed, and a read works out from the clock how far the change has come.
+
+mod addons;
+mod clusters;
+mod keys;
+mod pools;
+mod workers;
+
+use super::Service;
+use crate::{Call, Catalog};
+
+/// An endpoint override replaces `/global` too.
+const IKS: Service = Service("iks", &["*containers.cloud.ibm.com/global", "*containers.cloud.ibm.com"]);
+
+/// Milliseconds since 1970, on the simulated clock.
+type Moment = i64;
+
+const MINUTE: Moment = 60_000;
+
+/// From the create call until the master is ready.
+const MASTER_READY: Moment = 15 * MINUTE;
+/// From when a worker is ordered, or its master is ready, until it is.
+const WORKER_READY: Moment = 10 * MINUTE;
+/// From the create call until the cluster has an ingress host name, which providers wait for by default.
+const INGRESS_READY: Moment = 30 * MINUTE;
+const MASTER_UPDATED: Moment = 20 * MINUTE;
+const ADDON_READY: Moment = 2 * MINUTE;
+/// From a delete call until a cluster or a worker is gone.
+const TEARDOWN: Moment = 3 * MINUTE;
+
+pub(super) fn catalog() -> Catalog {
+    clusters::catalog().and(pools::catalog()).and(workers::catalog()).and(addons::catalog()).and(keys::catalog())
+}
+
+fn now(call: &Call<'_>) -> Moment {
+    call.now.as_millisecond()
+}
