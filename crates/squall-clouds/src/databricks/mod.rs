@@ -1,6 +1,47 @@
-//! Fake Databricks.
+//! Fake Databricks: one account, and its workspaces.
+//!
+//! The id of an object starts with its scope, which is `account` or the id of a workspace.
 
-use crate::{Catalog, Cloud};
+mod account;
+mod auth;
+mod clusters;
+mod credentials;
+mod equip;
+mod metastores;
+mod permissions;
+mod policies;
+mod scim;
+mod secrets;
+mod tokens;
+mod workspace;
+
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Answer, Call, Catalog, Claim, Cloud, Environment, Error, Kind, Operation, Problem, Reply, Request, Response, Setup,
+    View,
+};
+
+/// The id of the workspace that every host stands for, unless a `given` workspace has that host.
+pub const WORKSPACE_ID: u64 = 1_234_567_890_123_456;
+
+/// The host of a client that names none.
+pub const WORKSPACE_HOST: &str = "dbc-squall.cloud.databricks.com";
+
+/// The host of the account API.
+pub const ACCOUNT_HOST: &str = "accounts.cloud.databricks.com";
+
+/// The account id of a client that names none. Any other names the same account.
+pub const ACCOUNT_ID: &str = "00000000-0000-4000-8000-0000000000db";
+
+/// The user behind a personal access token that squall did not issue.
+pub const USER_NAME: &str = "admin@example.com";
+
+/// Covers `cloud.databricks.com`, `azuredatabricks.net`, `gcp.databricks.com` and their sovereign kin.
+const HOSTS: &str = "*databricks.*";
+
+/// The scope of what belongs to no workspace.
+const ACCOUNT: &str = "account";
 
 /// Fake Databricks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,6 +53,155 @@ impl Cloud for Databricks {
     }
 
     fn catalog(&self) -> Catalog {
-        Catalog::default()
+        let identity = [auth::catalog(), tokens::catalog(), scim::catalog(), permissions::catalog()];
+        let workspace = [workspace::catalog(), clusters::catalog(), policies::catalog(), secrets::catalog()];
+        let account = [account::catalog(), metastores::catalog(), credentials::catalog()];
+        identity.into_iter().chain(workspace).chain(account).fold(Catalog::default(), Catalog::and)
     }
+
+    fn authenticate(&self, call: &mut Call<'_>) -> Result<Value, Error> {
+        auth::authenticate(call)
+    }
+
+    fn default_caller(&self, params: &Value) -> Value {
+        let workspace = params.get("workspace_id").map_or(WORKSPACE_ID.to_string(), text);
+        json!({"workspace": workspace, "name": USER_NAME})
+    }
+
+    fn encode_error(&self, op: &str, _request: &Request, error: &Error) -> Response {
+        let Error { status, code, message, .. } = error;
+        let body = match op {
+            _ if error.detail.as_deref().is_some_and(|detail| detail["plain"] == true) => {
+                let response = Response::new(*status, format!("{code}: {message}"));
+                return response.with_header("content-type", "text/plain; charset=utf-8");
+            }
+            "databricks.oauth.CreateToken" => json!({"error": code, "error_description": message}),
+            "databricks.azure.GetWorkspace" => json!({"error": {"code": code, "message": message}}),
+            // The gateway, which checks credentials before any service, sends its status as the code.
+            _ if *code == status.to_string() => json!({"error_code": status, "message": message}),
+            _ if op.starts_with("databricks.scim.") && code == scim::ERROR => json!({
+                "schemas": ["urn:ietf:params:scim:api:messages:2.0:Error"],
+                "detail": message,
+                "status": status.to_string(),
+            }),
+            _ => json!({"error_code": code, "message": message}),
+        };
+        Response::json(*status, &body)
+    }
+
+    fn error(&self, op: &str, problem: Problem) -> Error {
+        let refuse = |code: &str, message: String| match op.split('.').nth(1) {
+            Some("scim") => Error::new(400, scim::ERROR, message),
+            Some("oauth") => Error::new(400, "invalid_request", message),
+            _ => Error::new(400, code, message),
+        };
+        match problem {
+            Problem::Throttled => Error::new(429, "REQUEST_LIMIT_EXCEEDED", "Too many requests."),
+            Problem::Internal => Error::new(500, "INTERNAL_ERROR", "An internal error occurred."),
+            Problem::Malformed(message) => refuse("MALFORMED_REQUEST", message),
+            Problem::Missing(name) => refuse("INVALID_PARAMETER_VALUE", format!("Missing required field: {name}")),
+            Problem::Unserved(message) => Error::new(400, "BAD_REQUEST", message),
+        }
+    }
+
+    fn equip(&self, setup: &Setup, environment: &mut Environment) {
+        equip::equip(setup, environment);
+    }
+}
+
+/// A row of a table of operations. A route is `METHOD /path`, where `2.x` stands for both 2.0 and 2.1.
+fn op(name: &str, routes: &[&str], handler: impl Fn(&mut Call<'_>) -> Answer + Send + Sync + 'static) -> Operation {
+    let versions = |route: &&str| match route.contains("/2.x/") {
+        true => vec![route.replace("/2.x/", "/2.0/"), route.replace("/2.x/", "/2.1/")],
+        false => vec![route.to_string()],
+    };
+    let routes = routes.iter().flat_map(versions).map(|route| route.replacen(' ', &format!(" {HOSTS}"), 1));
+    routes.fold(Operation::new(format!("databricks.{name}"), handler), Operation::route)
+}
+
+/// The reply of an operation that has nothing to say.
+fn done() -> Answer {
+    Ok(Reply::ok(json!({})))
+}
+
+fn not_found(message: impl Into<String>) -> Error {
+    Error::new(404, "RESOURCE_DOES_NOT_EXIST", message)
+}
+
+fn already_exists(message: impl Into<String>) -> Error {
+    Error::new(400, "RESOURCE_ALREADY_EXISTS", message)
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(400, "INVALID_PARAMETER_VALUE", message)
+}
+
+/// The workspace that a call is made to.
+fn workspace_of(call: &Call<'_>) -> String {
+    text(&call.caller["workspace"])
+}
+
+/// The user name, or the application id, of whoever calls.
+fn caller_of(call: &Call<'_>) -> String {
+    text(&call.caller["name"])
+}
+
+/// The id under which the workspace of a call keeps something.
+fn key(call: &Call<'_>, id: &str) -> String {
+    format!("{}/{id}", workspace_of(call))
+}
+
+/// Whether a call came by a route of the account API.
+fn is_account_call(call: &Call<'_>) -> bool {
+    call.params.get("account_id").is_some()
+}
+
+/// A string as it is, and a number as its digits.
+fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}
+
+/// A text parameter that must be there and not be empty.
+fn required(call: &Call<'_>, name: &str) -> Result<String, Error> {
+    let given = call.maybe::<String>(name)?.filter(|text| !text.is_empty());
+    given.ok_or_else(|| call.error(Problem::Missing(name.to_owned())))
+}
+
+/// A parameter that must be one of a few words.
+fn one_of(name: &str, given: String, words: &[&str]) -> Result<String, Error> {
+    match words.contains(&given.as_str()) {
+        true => Ok(given),
+        false => Err(invalid(format!("Invalid {name}: {given}. Valid values are {}.", words.join(", ")))),
+    }
+}
+
+/// Those of the named fields that are set.
+fn pick(fields: &Value, names: &[&str]) -> Map<String, Value> {
+    let set = |name: &&str| Some((name.to_string(), fields.get(name).filter(|value| !value.is_null())?.clone()));
+    names.iter().filter_map(set).collect()
+}
+
+/// A fresh id of 16 digits, which a double holds exactly.
+fn number(call: &mut Call<'_>) -> u64 {
+    1_000_000_000_000_000 + call.draw() % 8_000_000_000_000_000
+}
+
+/// The id of something that is there from the start, which is the same in every run.
+fn fixed_number(name: &str) -> u64 {
+    1_000_000_000_000_000 + squall_sim::draw(0, &[name.as_bytes()]) % 8_000_000_000_000_000
+}
+
+/// Whether an opaque id that a request names can be used. One that this run never made came from outside the
+/// configuration, and is taken to exist.
+fn is_usable(call: &mut Call<'_>, kind: Kind<'_>, id: &str) -> bool {
+    call.read(Some(View::Reference), kind, id).is_some() || !call.ever_existed(kind, id)
+}
+
+/// Claims the object with this id in any scope, as state does not say which.
+fn claim<T>(kind: Kind<'_, T>, id: String) -> Claim {
+    Claim::owns_where(kind, id.clone(), move |key, _| key.split_once('/').is_some_and(|(_, rest)| rest == id))
 }

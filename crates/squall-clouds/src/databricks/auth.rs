@@ -1,0 +1,138 @@
+//! Who is calling: personal tokens, OAuth for service principals, and tokens from the fake Entra ID.
+
+use std::time::Duration;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jiff::SignedDuration;
+use serde_json::{Value, json};
+
+use super::{USER_NAME, account, op, required, text, tokens};
+use crate::{Answer, Call, Catalog, Checked, Error, Operation, Reply, Request, TokenKind};
+
+const OAUTH: &str = "databricks.oauth";
+
+/// Azure Databricks refuses an Entra token that has less than this left.
+const ENTRA_MARGIN: SignedDuration = SignedDuration::from_secs(30);
+
+/// The client of a `${token:databricks.oauth}`, and of a provider block that names none.
+pub(super) const CLIENT_ID: &str = "00000000-0000-4000-8000-00000000c11e";
+
+pub(super) fn catalog() -> Catalog {
+    let discovery = [
+        "GET /oidc/.well-known/oauth-authorization-server",
+        "GET /oidc/accounts/{account_id}/.well-known/oauth-authorization-server",
+    ];
+    let token = ["POST /oidc/v1/token", "POST /oidc/accounts/{account_id}/v1/token"];
+    let resource = "GET management.azure.com/subscriptions/{subscription}/resourceGroups/{group}/providers/\
+        Microsoft.Databricks/workspaces/{name}";
+    Catalog::default()
+        .operations([
+            op("host.GetMetadata", &["GET /.well-known/databricks-config"], get_metadata).public(),
+            op("oauth.GetEndpoints", &discovery, get_endpoints).public(),
+            op("oauth.CreateToken", &token, create_token).public(),
+            Operation::new("databricks.azure.GetWorkspace", get_azure_workspace).route(resource),
+        ])
+        .tokens([TokenKind::new(OAUTH, Duration::from_secs(3600))
+            .fresh(|call| call.issue(OAUTH, None, json!({"sub": CLIENT_ID})).token)
+            .symptom("Invalid access token")
+            .symptom("inner token: Post*/token*context canceled")])
+}
+
+pub(super) fn authenticate(call: &mut Call<'_>) -> Result<Value, Error> {
+    let request = call.request;
+    let name = match (request.bearer().filter(|token| !token.is_empty()), basic_user(request)) {
+        (Some(token), _) => match call.check(token.strip_prefix(tokens::PREFIX).unwrap_or(token)) {
+            Some(checked) => bearer_of(call, &checked)?,
+            None => USER_NAME.to_owned(),
+        },
+        (None, Some(user)) if user != "token" => user,
+        (None, Some(_)) => USER_NAME.to_owned(),
+        (None, None) => {
+            let message = "Credential was not sent or was of an unsupported type for this API.";
+            return Err(Error::new(401, "401", message));
+        }
+    };
+    Ok(json!({"workspace": account::workspace_at(call).to_string(), "name": name}))
+}
+
+fn bearer_of(call: &mut Call<'_>, token: &Checked) -> Result<String, Error> {
+    if !token.valid || tokens::is_revoked(call, &token.claims) {
+        return Err(Error::new(403, "403", "Invalid access token."));
+    }
+    if token.claims.get("tid").is_some() && token.expires.duration_since(token.now) < ENTRA_MARGIN {
+        token.kind.iter().for_each(|kind| call.count_refusal(kind));
+        return Err(Error::new(403, "PERMISSION_DENIED", "Token is expiring within 30 seconds."));
+    }
+    let name = ["upn", "appid", "azp", "sub"].iter().find_map(|claim| token.claims[claim].as_str());
+    Ok(name.unwrap_or(USER_NAME).to_owned())
+}
+
+fn basic_user(request: &Request) -> Option<String> {
+    let pair = BASE64_STANDARD.decode(request.header("authorization")?.strip_prefix("Basic ")?).ok()?;
+    let (user, _) = str::from_utf8(&pair).ok()?.split_once(':')?;
+    Some(user.to_owned()).filter(|user| !user.is_empty())
+}
+
+/// Where the client believes that it is calling.
+fn origin(request: &Request) -> String {
+    match request.header("host").filter(|_| request.direct) {
+        Some(host) => format!("http://{host}"),
+        None => format!("https://{}", request.host),
+    }
+}
+
+/// The cloud that a host is in.
+pub(super) fn cloud_of(request: &Request) -> &'static str {
+    match &request.host {
+        host if host.contains("azure") => "AZURE",
+        host if host.contains(".gcp.") => "GCP",
+        _ => "AWS",
+    }
+}
+
+fn get_metadata(call: &mut Call<'_>) -> Answer {
+    let (origin, cloud) = (origin(call.request), cloud_of(call.request));
+    Ok(Reply::ok(if call.request.host.starts_with("accounts") {
+        json!({"host_type": "account", "cloud": cloud, "oidc_endpoint": origin + "/oidc/accounts/{account_id}"})
+    } else {
+        let id = account::workspace_at(call).to_string();
+        json!({"host_type": "workspace", "cloud": cloud, "oidc_endpoint": origin + "/oidc", "workspace_id": id})
+    }))
+}
+
+fn get_endpoints(call: &mut Call<'_>) -> Answer {
+    let account = call.maybe::<String>("account_id")?.map(|id| format!("/accounts/{id}"));
+    let issuer = format!("{}/oidc{}", origin(call.request), account.unwrap_or_default());
+    Ok(Reply::ok(json!({
+        "issuer": issuer,
+        "authorization_endpoint": format!("{issuer}/v1/authorize"),
+        "token_endpoint": format!("{issuer}/v1/token"),
+    })))
+}
+
+fn create_token(call: &mut Call<'_>) -> Answer {
+    let grant = required(call, "grant_type")?;
+    if grant != "client_credentials" {
+        return Err(Error::new(400, "unsupported_grant_type", format!("Unsupported grant type: {grant}")));
+    }
+    let client = basic_user(call.request).or(call.maybe("client_id")?);
+    let client = client.ok_or_else(|| Error::new(401, "invalid_client", "Client authentication failed"))?;
+    let issued = call.issue(OAUTH, None, json!({"sub": client}));
+    Ok(Reply::ok(json!({
+        "access_token": issued.token,
+        "token_type": "Bearer",
+        "scope": "all-apis",
+        "expires_in": issued.lifetime.as_secs(),
+    })))
+}
+
+/// Resource Manager tells a client that has only a resource id where its workspace is.
+fn get_azure_workspace(call: &mut Call<'_>) -> Answer {
+    let (name, id) = (required(call, "name")?, text(&call.caller["workspace"]));
+    Ok(Reply::ok(json!({
+        "name": name,
+        "type": "Microsoft.Databricks/workspaces",
+        "properties": {"workspaceId": id, "workspaceUrl": format!("adb-{id}.1.azuredatabricks.net")},
+    })))
+}

@@ -1,0 +1,73 @@
+//! The account's credential configurations: AWS roles that Databricks may assume.
+
+use serde_json::{Value, json};
+
+use super::{ACCOUNT_ID, done, not_found, op, required, text};
+use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, View};
+
+const CREDENTIAL: Kind = Kind::new("databricks.account.credential");
+const ROLE: Kind = Kind::new("aws.iam.role");
+
+pub(super) fn catalog() -> Catalog {
+    let all = |method: &str| format!("{method} /api/2.0/accounts/{{account_id}}/credentials");
+    let one = |method: &str| all(method) + "/{credentials_id}";
+    Catalog::default()
+        .operations([
+            op("account.CreateCredential", &[&all("POST")], create),
+            op("account.ListCredentials", &[&all("GET")], list),
+            op("account.GetCredential", &[&one("GET")], get),
+            op("account.DeleteCredential", &[&one("DELETE")], delete),
+        ])
+        .objects([Object::new(CREDENTIAL).symptom("databricks.account.GetCredential", "Credential * does not exist")])
+        .resources([Resource::new("databricks_mws_credentials", CREDENTIAL, |it| {
+            vec![Claim::owns(CREDENTIAL, text(&it["credentials_id"]))]
+        })])
+}
+
+/// Whether the fake AWS, as Databricks sees it, has this role.
+fn can_assume(call: &mut Call<'_>, arn: &str) -> bool {
+    !call.scan(Some(View::Reference), ROLE, "", |role| role["Arn"] == arn || role["arn"] == arn).is_empty()
+}
+
+fn create(call: &mut Call<'_>) -> Answer {
+    let (name, arn) = (required(call, "credentials_name")?, required(call, "aws_credentials.sts_role.role_arn")?);
+    if !can_assume(call, &arn) {
+        let message = "Failed credential validation checks: please use a valid cross account IAM role with \
+            permissions setup correctly";
+        return Err(Error::new(400, "MALFORMED_REQUEST", message).with_detail(json!({"plain": true})));
+    }
+    if !call.scan(None, CREDENTIAL, "", |other| other["credentials_name"] == name).is_empty() {
+        return Err(Error::new(409, "RESOURCE_ALREADY_EXISTS", format!("Credential with name {name} already exists.")));
+    }
+    let (id, account) = (call.uuid(), call.maybe("account_id")?.unwrap_or(ACCOUNT_ID.to_owned()));
+    let credential = json!({
+        "credentials_id": id,
+        "credentials_name": name,
+        "account_id": account,
+        "aws_credentials": {"sts_role": {"role_arn": arn, "external_id": account}},
+        "creation_time": call.now.as_millisecond(),
+    });
+    call.put(CREDENTIAL, &id, &credential);
+    Ok(Reply::new(201, credential))
+}
+
+fn load(call: &mut Call<'_>, view: Option<View>) -> Result<(String, Value), Error> {
+    let id = required(call, "credentials_id")?;
+    let found =
+        call.read(view, CREDENTIAL, &id).ok_or_else(|| not_found(format!("Credential {id} does not exist.")))?;
+    Ok((id, found))
+}
+
+fn list(call: &mut Call<'_>) -> Answer {
+    Ok(Reply::ok(call.list(CREDENTIAL, "").into()))
+}
+
+fn get(call: &mut Call<'_>) -> Answer {
+    Ok(Reply::ok(load(call, Some(View::Get))?.1))
+}
+
+fn delete(call: &mut Call<'_>) -> Answer {
+    let (id, _) = load(call, None)?;
+    call.delete(CREDENTIAL, &id);
+    done()
+}
