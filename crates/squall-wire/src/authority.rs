@@ -56,6 +56,7 @@ impl Authority {
         Ok(config)
     }
 
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback has no use for")]
     fn certify(&self, host: &str) -> Result<ServerConfig, Box<dyn std::error::Error + Send + Sync>> {
         let mut params = params("squall", vec![host.to_owned()])?;
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
