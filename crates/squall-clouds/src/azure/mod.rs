@@ -1,6 +1,29 @@
-//! Fake Azure.
+//! Fake Azure: Entra ID, managed identity, the token issuers of two CI services, Microsoft Graph, and the storage
+//! behind the `azurerm` backend.
+//!
+//! Another cloud that takes Entra's tokens checks them with [`check_access_token`].
 
-use crate::{Catalog, Cloud};
+mod access;
+mod ci;
+mod entra;
+mod equip;
+mod imds;
+mod service;
+
+use serde_json::Value;
+
+pub use self::access::{ACCESS_TOKEN, Refusal, check_access_token};
+use self::service::Service;
+use crate::{Call, Catalog, Cloud, Environment, Error, Problem, Request, Response, Setup};
+
+/// The tenant of a client that names none. Every tenant id leads to the same directory.
+pub const TENANT_ID: &str = "00000000-0000-4000-8000-00000000aaaa";
+/// The subscription of a client that names none.
+pub const SUBSCRIPTION_ID: &str = "00000000-0000-4000-8000-00000000bbbb";
+/// The application id of a client that names none.
+pub const CLIENT_ID: &str = "00000000-0000-4000-8000-00000000cccc";
+/// The object id of every client that is not registered in the directory.
+pub const CALLER_ID: &str = "00000000-0000-4000-8000-00000000dddd";
 
 /// Fake Azure.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,6 +35,30 @@ impl Cloud for Azure {
     }
 
     fn catalog(&self) -> Catalog {
-        Catalog::default()
+        entra::catalog().and(access::catalog()).and(imds::catalog()).and(ci::catalog())
     }
+
+    fn authenticate(&self, call: &mut Call<'_>) -> Result<Value, Error> {
+        match Service::of(call.op) {
+            Service::GitHub | Service::DevOps => ci::authenticate(call),
+            _ => Ok(Value::Null),
+        }
+    }
+
+    fn encode_error(&self, op: &str, request: &Request, error: &Error) -> Response {
+        Service::of(op).envelope(request, error)
+    }
+
+    fn error(&self, op: &str, problem: Problem) -> Error {
+        Service::of(op).error(problem)
+    }
+
+    fn equip(&self, setup: &Setup, environment: &mut Environment) {
+        equip::equip(setup, environment);
+    }
+}
+
+/// Whether a text is a GUID in its usual form.
+fn is_guid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
 }
