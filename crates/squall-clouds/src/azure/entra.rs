@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::json;
 
 use super::access::Principal;
+use super::graph::{self, Proof};
 use super::service::stamped;
 use super::{TENANT_ID, is_guid};
 use crate::{Answer, Call, Catalog, Checked, Error, Operation, Reply, Request, TokenKind};
@@ -104,20 +105,24 @@ fn sign_in(call: &mut Call<'_>) -> Result<Principal, Error> {
     }
     let client_id: String = call.param("client_id")?;
     let present = |name: &str| Ok::<_, Error>(call.maybe::<String>(name)?.filter(|text| !text.is_empty()));
-    match (present("client_assertion")?, present("client_secret")?) {
-        (Some(assertion), _) => drop(check_assertion(call, &assertion)?),
+    let proof = match (present("client_assertion")?, present("client_secret")?) {
+        (Some(assertion), _) => {
+            let claims = check_assertion(call, &assertion)?.claims;
+            Proof::Assertion(assertion, claims)
+        }
         (None, Some(secret)) if call.check(&secret).is_some_and(|checked| !checked.valid) => {
             return Err(secret_expired(&client_id));
         }
-        (None, Some(_)) => {}
+        (None, Some(secret)) => Proof::Secret(secret),
         (None, None) => {
             return Err(invalid_client(
                 "AADSTS7000216: 'client_assertion', 'client_secret' or 'request' is required for the \
                  'client_credentials' grant type.",
             ));
         }
-    }
-    Ok(Principal::unregistered(&tenant, &client_id))
+    };
+    let object_id = graph::sign_in(call, &client_id, &proof)?;
+    Ok(Principal { tenant, client_id, object_id })
 }
 
 /// The client and its secret from an `Authorization: Basic` header, where each is form-encoded.

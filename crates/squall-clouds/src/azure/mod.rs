@@ -7,14 +7,16 @@ mod access;
 mod ci;
 mod entra;
 mod equip;
+mod graph;
 mod imds;
 mod service;
+mod storage;
 
 use serde_json::Value;
 
 pub use self::access::{ACCESS_TOKEN, Refusal, check_access_token};
 use self::service::Service;
-use crate::{Call, Catalog, Cloud, Environment, Error, Problem, Request, Response, Setup};
+use crate::{Call, Catalog, Cloud, Environment, Error, Identified, Problem, Request, Response, Routes, Setup};
 
 /// The tenant of a client that names none. Every tenant id leads to the same directory.
 pub const TENANT_ID: &str = "00000000-0000-4000-8000-00000000aaaa";
@@ -35,13 +37,23 @@ impl Cloud for Azure {
     }
 
     fn catalog(&self) -> Catalog {
-        entra::catalog().and(access::catalog()).and(imds::catalog()).and(ci::catalog())
+        let parts = [access::catalog(), imds::catalog(), ci::catalog(), graph::catalog(), storage::catalog()];
+        parts.into_iter().fold(entra::catalog(), Catalog::and)
+    }
+
+    fn identify(&self, request: &Request, routes: &Routes) -> Option<Identified> {
+        storage::identify(request, routes)
+            .or_else(|| graph::identify(request, routes))
+            .or_else(|| routes.identify(request))
     }
 
     fn authenticate(&self, call: &mut Call<'_>) -> Result<Value, Error> {
         match Service::of(call.op) {
             Service::GitHub | Service::DevOps => ci::authenticate(call),
-            _ => Ok(Value::Null),
+            Service::Graph => graph::authenticate(call),
+            Service::Blob => storage::authenticate_blob(call),
+            Service::Arm => storage::authenticate_arm(call),
+            Service::Entra | Service::Imds => Ok(Value::Null),
         }
     }
 
@@ -51,6 +63,10 @@ impl Cloud for Azure {
 
     fn error(&self, op: &str, problem: Problem) -> Error {
         Service::of(op).error(problem)
+    }
+
+    fn volatile(&self) -> &[&str] {
+        &["keyId", "mailNickname", "x-ms-lease-id", "x-ms-proposed-lease-id", "x-ms-meta-terraformlockid"]
     }
 
     fn equip(&self, setup: &Setup, environment: &mut Environment) {

@@ -1,0 +1,106 @@
+//! What applications, service principals, groups and users have in common.
+
+use serde_json::{Value, json};
+
+use super::applications::APPLICATION;
+use super::filter::Filter;
+use super::groups::GROUP;
+use super::page::Page;
+use super::principals::SERVICE_PRINCIPAL;
+use super::properties::{patch, taken};
+use super::users::USER;
+use super::{assignments, builtin, credentials, federated, guid, links, new_id, not_found, now, operation, text};
+use crate::{Answer, Call, Catalog, Error, Kind, Reply, View};
+
+const KINDS: [Kind; 4] = [USER, GROUP, SERVICE_PRINCIPAL, APPLICATION];
+
+pub(super) fn catalog() -> Catalog {
+    Catalog::default().operations([operation("GetDirectoryObject", "GET /directoryObjects/{id}", get_directory_object)])
+}
+
+fn get_directory_object(call: &mut Call<'_>) -> Answer {
+    let id = guid(call, "id")?;
+    Ok(Reply::ok(any(call, Some(View::Get), &id)?))
+}
+
+/// An object of one kind, through a view or as it really is.
+pub(super) fn read(call: &mut Call<'_>, view: Option<View>, kind: Kind, id: &str) -> Result<Value, Error> {
+    let stored = call.read(view, kind, id);
+    stored.or_else(|| builtin::objects(call, kind).find(|it| it["id"] == id)).ok_or_else(|| not_found(id))
+}
+
+/// An object of any kind.
+pub(super) fn any(call: &mut Call<'_>, view: Option<View>, id: &str) -> Result<Value, Error> {
+    let kind = KINDS.into_iter().find(|kind| call.ever_existed(*kind, id));
+    read(call, view, kind.unwrap_or(SERVICE_PRINCIPAL), id)
+}
+
+/// The objects of one kind that `wanted` accepts, in order of id.
+pub(super) fn search(
+    call: &mut Call<'_>,
+    view: Option<View>,
+    kind: Kind,
+    wanted: impl Fn(&Value) -> bool,
+) -> Vec<Value> {
+    let mut found: Vec<_> = call.scan(view, kind, "", &wanted).into_iter().map(|(_, object)| object).collect();
+    let missing = |builtin: &Value| found.iter().all(|object| object["id"] != builtin["id"]);
+    let builtin: Vec<_> = builtin::objects(call, kind).filter(|object| wanted(object) && missing(object)).collect();
+    found.extend(builtin);
+    found.sort_by(|one, other| text(one, "id").cmp(text(other, "id")));
+    found
+}
+
+/// The id in the path, if the `get` view shows its object.
+pub(super) fn visible(call: &mut Call<'_>, kind: Kind) -> Result<String, Error> {
+    let id = guid(call, "id")?;
+    read(call, Some(View::Get), kind, &id).map(|_| id)
+}
+
+/// The id in the path and its object as it really is, to be changed. A replica that lacks it still answers 404.
+pub(super) fn load(call: &mut Call<'_>, kind: Kind) -> Result<(String, Value), Error> {
+    let id = visible(call, kind)?;
+    read(call, None, kind, &id).map(|object| (id, object))
+}
+
+/// A new object: `blank`, with the call's properties and an id.
+pub(super) fn build(call: &mut Call<'_>, blank: Value) -> Result<(String, Value), Error> {
+    let (id, mut object) = (new_id(call, "id")?, blank.clone());
+    if any(call, None, &id).is_ok() {
+        return Err(taken("id"));
+    }
+    patch(call, &mut object, &blank)?;
+    (object["id"], object["createdDateTime"]) = (json!(id), json!(now(call)));
+    Ok((id, object))
+}
+
+pub(super) fn get(call: &mut Call<'_>, kind: Kind) -> Answer {
+    let id = guid(call, "id")?;
+    let mut object = read(call, Some(View::Get), kind, &id)?;
+    credentials::show(call, Some(View::Get), &mut object);
+    Ok(Reply::ok(object))
+}
+
+pub(super) fn list(call: &mut Call<'_>, kind: Kind) -> Answer {
+    let filter = Filter::of(call)?;
+    let found = search(call, Some(View::List), kind, |object| filter.accepts(object));
+    let mut page = Page::of(call, found)?;
+    page.items.iter_mut().for_each(|object| credentials::show(call, Some(View::List), object));
+    Ok(page.into())
+}
+
+pub(super) fn delete(call: &mut Call<'_>, kind: Kind) -> Answer {
+    let (id, _) = load(call, kind)?;
+    builtin::check_removable(&id)?;
+    remove(call, kind, &id);
+    Ok(Reply::empty(204))
+}
+
+/// Deletes an object, what it holds, and every link to it.
+pub(super) fn remove(call: &mut Call<'_>, kind: Kind, id: &str) {
+    call.delete(kind, id);
+    for held in [credentials::PASSWORD, credentials::CERTIFICATE, federated::FEDERATED_CREDENTIAL] {
+        call.delete_all(held, &format!("{id}/"), |_| true);
+    }
+    links::remove_all(call, id);
+    assignments::remove_all(call, id);
+}

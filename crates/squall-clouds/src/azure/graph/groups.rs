@@ -1,0 +1,112 @@
+//! Groups.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::builtin::DOMAIN;
+use super::directory::{self, build, load, search, visible};
+use super::links::{self, MEMBERS, OWNERS};
+use super::page::Page;
+use super::properties::{patch, taken};
+use super::{NOT_FOUND, VANISHED, from_scenario, items, operation, text};
+use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, View};
+
+pub(super) const GROUP: Kind = Kind::new("azure.graph.group");
+
+pub(super) fn catalog() -> Catalog {
+    let fields = [
+        ("display_name", "displayName"),
+        ("object_id", "id"),
+        ("mail_nickname", "mailNickname"),
+        ("mail_enabled", "mailEnabled"),
+        ("security_enabled", "securityEnabled"),
+        ("members", "members@odata.bind"),
+        ("owners", "owners@odata.bind"),
+    ];
+    let object = Object::new(GROUP)
+        .given(&fields, create)
+        .symptom("azure.graph.GetGroup", "Waiting for update of `display_name` for group")
+        .symptom("azure.graph", NOT_FOUND)
+        .symptom("azure.graph.GetGroup", VANISHED);
+    Catalog::default().objects([object]).operations([
+        operation("CreateGroup", "POST /groups", create),
+        operation("GetGroup", "GET /groups/{id}", |call| directory::get(call, GROUP)),
+        operation("ListGroups", "GET /groups", |call| directory::list(call, GROUP)),
+        operation("UpdateGroup", "PATCH /groups/{id}", update),
+        operation("DeleteGroup", "DELETE /groups/{id}", |call| directory::delete(call, GROUP)),
+        operation("ListGroupTransitiveMembers", "GET /groups/{id}/transitiveMembers", list_transitive_members),
+        operation("ListGroupMemberships", "GET /groups/{id}/memberOf", list_memberships),
+        operation(
+            "ListGroupAdministrativeUnits",
+            "GET /groups/{id}/memberOf/microsoft.graph.administrativeUnit",
+            list_administrative_units,
+        ),
+    ])
+}
+
+fn blank() -> Value {
+    json!({
+        "@odata.type": "#microsoft.graph.group", "displayName": "", "mailNickname": "",
+        "mailEnabled": false, "securityEnabled": true, "groupTypes": [], "proxyAddresses": [],
+        "resourceBehaviorOptions": [], "resourceProvisioningOptions": [],
+    })
+}
+
+fn create(call: &mut Call<'_>) -> Answer {
+    if from_scenario(call) {
+        let nickname = call.hex(10);
+        call.default_param("mailNickname", nickname);
+    }
+    let (id, mut group) = build(call, blank())?;
+    if is_unified(&group) {
+        group["mail"] = format!("{}@{DOMAIN}", text(&group, "mailNickname")).into();
+        group["visibility"] = group["visibility"].as_str().unwrap_or("Public").into();
+    }
+    save(call, &id, &group, true)?;
+    Ok(Reply::new(201, group))
+}
+
+fn update(call: &mut Call<'_>) -> Answer {
+    let (id, mut group) = load(call, GROUP)?;
+    patch(call, &mut group, &blank())?;
+    save(call, &id, &group, false)?;
+    Ok(Reply::empty(204))
+}
+
+fn save(call: &mut Call<'_>, id: &str, group: &Value, new: bool) -> Result<(), Error> {
+    let rival =
+        |other: &Value| other["id"] != id && is_unified(other) && other["mailNickname"] == group["mailNickname"];
+    if is_unified(group) && !search(call, None, GROUP, rival).is_empty() {
+        return Err(taken("mailNickname"));
+    }
+    call.put(GROUP, id, group);
+    OWNERS.bind(call, id, new)?;
+    MEMBERS.bind(call, id, new)
+}
+
+/// Whether it is a Microsoft 365 group, which has a mailbox.
+fn is_unified(group: &Value) -> bool {
+    items(&group["groupTypes"]).contains(&json!("Unified"))
+}
+
+fn list_transitive_members(call: &mut Call<'_>) -> Answer {
+    let (mut pending, mut found) = (vec![visible(call, GROUP)?], BTreeSet::new());
+    while let Some(group) = pending.pop() {
+        let members = call.list(MEMBERS.kind, &format!("{group}/")).into_iter().map(|link| link.id);
+        pending.extend(members.filter(|member| found.insert(member.clone())));
+    }
+    links::page_of(call, found)
+}
+
+fn list_memberships(call: &mut Call<'_>) -> Answer {
+    let id = visible(call, GROUP)?;
+    let links = call.scan(Some(View::List), MEMBERS.kind, "", |link| link["id"] == id);
+    links::page_of(call, links.into_iter().map(|(_, link)| link.of))
+}
+
+/// The directory has no administrative units.
+fn list_administrative_units(call: &mut Call<'_>) -> Answer {
+    visible(call, GROUP)?;
+    Page::of(call, Vec::new()).map(Reply::from)
+}
