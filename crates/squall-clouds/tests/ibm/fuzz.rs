@@ -1,0 +1,116 @@
+//! Whatever is sent to an operation, the answer is a success or that service's own error.
+
+use std::collections::BTreeSet;
+
+use squall_sim::draw;
+
+use crate::*;
+
+const ROUNDS: u64 = 60;
+
+/// One object of every kind, and parameters that between them satisfy every operation.
+fn stocked() -> (Client, Value, Vec<String>) {
+    let mut client = Client::new();
+    let made = [
+        ("ibm.iks.cluster", json!({"name": "demo"})),
+        ("ibm.iam.service_id", json!({"name": "robot"})),
+        ("ibm.resource.group", json!({"name": "team", "id": "it"})),
+        ("ibm.resource.instance", json!({"name": "vault", "service": "it", "guid": "it"})),
+        ("ibm.kms.key", json!({"name": "root", "instance": "vault", "id": "it"})),
+        ("ibm.vpc.vpc", json!({"name": "net", "id": "it"})),
+        ("ibm.vpc.subnet", json!({"name": "one", "vpc": "net", "zone": "us-south-1", "id": "it"})),
+    ]
+    .map(|(kind, fields)| client.give(kind, fields));
+    let policy = client.send("POST", &format!("{IAM}/v1/policies"), policy_request("robot", "Viewer")).1;
+    let worker = client.get(&format!("{IKS}/v2/vpc/getWorkers?cluster=demo"))[0]["id"].clone();
+    let mut params = json!({
+        "cluster": "demo", "workerpool": "default", "workerPoolID": "default", "worker": worker, "workerID": worker,
+        "id": "us-south-2", "subnetID": "s", "state": "resizing", "sizePerZone": 3, "taints": {"a": "b:NoSchedule"},
+        "action": "update", "instance_id": "it", "crk_id": "it", "instance": "it", "query": "crn:\"it\"",
+        "addons": [{"name": "istio"}], "enable": true, "tag_names": ["a"],
+        "grant_type": "refresh_token", "refresh_token": "any",
+    });
+    for part in [cluster_request("new", "us-south-1"), pool_request("us-south-1"), policy_request("other", "Editor")] {
+        params.as_object_mut().unwrap().extend(part.as_object().unwrap().clone());
+    }
+    params["resources"][0]["resource_id"] = "it".into();
+    (client, params, vec!["it".into(), text(&made[1]["id"]), text(&policy["id"])])
+}
+
+fn pointers(value: &Value, at: &str, all: &mut Vec<String>) {
+    all.push(at.to_owned());
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(name, it)| pointers(it, &format!("{at}/{name}"), all)),
+        Value::Array(items) => items.iter().enumerate().for_each(|(i, it)| pointers(it, &format!("{at}/{i}"), all)),
+        _ => {}
+    }
+}
+
+fn is_own_error(op: &str, path: &str, body: &Value) -> bool {
+    let pointer = match op.split('.').nth(1).unwrap() {
+        _ if op == "ibm.iam.CreateToken" || path.contains(".com/serviceids") => "/errorCode",
+        "iks" => "/incidentID",
+        "uaa" => "/error_description",
+        "resource" => "/error_code",
+        "kms" => "/resources/0/errorMsg",
+        _ => "/errors/0/code",
+    };
+    body.pointer(pointer).is_some_and(Value::is_string)
+}
+
+#[test]
+fn no_request_panics_a_handler() {
+    let (stock, params, ids) = stocked();
+    let odd = json!([null, true, -1, 0, 1e99, u64::MAX, "", "-", "é\"\n/", "a-b-999", [], [null], [[]], {}, {"a": 1}]);
+    let mut places = Vec::new();
+    pointers(&params, "", &mut places);
+    let clouds = Clouds::builtin();
+    let mut never_passed = BTreeSet::new();
+    for operation in clouds.operations().filter(|operation| operation.name.starts_with("ibm.")) {
+        let op = &operation.name;
+        never_passed.insert(op);
+        for round in 0..ROUNDS {
+            let pick = |what: &str, of: usize| draw(round, &[op.as_bytes(), what.as_bytes()]) as usize % of;
+            let (method, place) = operation.routes[pick("route", operation.routes.len())].split_once(' ').unwrap();
+            let fill = |segment: &str| match segment.trim_matches(['{', '}']) {
+                _ if !segment.starts_with('{') => segment.replace("*.", "us-south.").replace('*', ""),
+                _ if pick(segment, 8) == 0 => "%ff%2F".into(),
+                "id" | "*id" => ids[pick("id", ids.len())].clone(),
+                "zone" => "us-south-1".into(),
+                name => params[name].as_str().unwrap_or("it").into(),
+            };
+            let url = place.split('/').map(fill).collect::<Vec<_>>().join("/");
+            let mut body = params.clone();
+            for change in 0..pick("changes", 12) {
+                let value = odd[pick(&format!("value {change}"), odd.as_array().unwrap().len())].clone();
+                if let Some(old) = body.pointer_mut(&places[pick(&format!("place {change}"), places.len())]) {
+                    *old = value;
+                }
+            }
+            let mut bytes = body.to_string().into_bytes();
+            if pick("cut", 10) == 0 {
+                bytes.truncate(pick("length", bytes.len()));
+            }
+            let mut client = stock.clone();
+            if pick("token", 10) == 0 {
+                client.token = "e30.e30".into();
+            }
+            let (status, reply) = client.exchange(client.request(method, &url).with_body(bytes));
+            let entry = client.world.journal().iter().next_back().unwrap();
+            assert!(entry.served && entry.op == *op, "{op}, round {round}: {entry:?}");
+            if status < 300 {
+                never_passed.remove(op);
+            } else {
+                assert!(status < 500 && is_own_error(op, &url, &reply), "{op}, round {round}: {status} {reply}");
+            }
+        }
+    }
+    assert!(never_passed.is_empty(), "no request got past the checks of {never_passed:?}");
+}
+
+#[test]
+fn an_operation_that_is_not_served_is_refused_in_its_services_envelope() {
+    let mut client = Client::new();
+    let (status, error) = client.send("POST", &format!("{IKS}/v1/clusters"), json!({}));
+    assert_eq!((status, &error["code"], error["incidentID"].is_string()), (400, &json!("NotServed"), true));
+}
