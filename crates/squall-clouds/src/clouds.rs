@@ -65,19 +65,23 @@ impl Clouds {
         self
     }
 
-    /// Adds to the cloud of this name. An operation replaces one of the same name.
-    pub fn extend(mut self, cloud: &str, more: Catalog) -> Result<Self, Invalid> {
+    /// Adds to the cloud of this name. Each row replaces one of the same name, and an operation with no route of its
+    /// own is reached as the one that it replaces was.
+    pub fn extend(mut self, cloud: &str, mut more: Catalog) -> Result<Self, Invalid> {
         let Some(index) = self.0.iter().position(|served| served.cloud.name() == cloud) else {
             return Err(Invalid::new("cloud", unknown("cloud", cloud, self.catalogs().map(|(name, _)| name))));
         };
         let mut catalog = self.0[index].catalog.clone();
-        let added =
-            more.operations.iter().map(|op| (op.name.clone(), op.routes.is_empty())).collect::<BTreeMap<_, _>>();
-        let mut more = more;
-        for old in catalog.operations.extract_if(.., |old| added.contains_key(&old.name)) {
-            let heirs = more.operations.iter_mut().filter(|new| new.name == old.name && added[&old.name]);
-            heirs.for_each(|new| new.routes.clone_from(&old.routes));
+        for new in &mut more.operations {
+            let old = catalog.operations.extract_if(.., |old| old.name == new.name).next();
+            if let Some(old) = old.filter(|_| new.routes.is_empty()) {
+                (new.routes, new.public, new.raw) = (old.routes, new.public || old.public, new.raw || old.raw);
+            }
         }
+        catalog.objects.retain(|old| more.objects.iter().all(|new| new.kind != old.kind));
+        catalog.tokens.retain(|old| more.tokens.iter().all(|new| new.kind != old.kind));
+        catalog.resources.retain(|old| more.resources.iter().all(|new| new.name != old.name));
+        catalog.backends.retain(|old| more.backends.iter().all(|new| new.name != old.name));
         self.0[index] = Served::new(Arc::clone(&self.0[index].cloud), catalog.and(more));
         Ok(self)
     }

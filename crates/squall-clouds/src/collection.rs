@@ -17,7 +17,8 @@ pub struct Collection {
     /// The kind of object, such as `acme.widget`. Its operations are that and `.Create`, `.Get`, `.Update`, `.Delete`
     /// and `.List`.
     pub name: String,
-    /// Where items are posted and listed. An item is at this URL, `/` and its id. The host may be a glob.
+    /// Where items are posted and listed. An item is at this URL, `/` and its id. The host may be a glob. A
+    /// segment such as `{team}` is a parent, and each parent has items of its own.
     pub url: String,
     /// The field that names an item. One is made up for an item that comes without. Default: `id`.
     #[serde(default = "id")]
@@ -37,7 +38,7 @@ impl Collection {
         Self { name: name.to_owned(), url: url.to_owned(), id: id(), list: None }
     }
 
-    /// Checks the name and the URL.
+    /// Checks the name, the URL and the id.
     pub fn validate(&self) -> Result<(), Invalid> {
         let word = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
         if !self.name.split('.').all(word) {
@@ -47,6 +48,13 @@ impl Collection {
         if !shaped || self.place().contains(['?', ' ']) {
             let message = format!("`{}` needs a host and a path, with no port or query", self.url);
             return Err(Invalid::new("url", message + ": write it like https://api.example.com/v1/widgets"));
+        }
+        if self.id.is_empty() || self.id.contains(['/', '?']) || self.id.starts_with('*') {
+            return Err(Invalid::new("id", format!("`{}` is not the name of a field", self.id)));
+        }
+        if self.parents().any(|parent| parent == self.id) {
+            let message = format!("`{}` names an item: leave out `/{{{}}}`, which squall adds", self.url, self.id);
+            return Err(Invalid::new("url", message));
         }
         Ok(())
     }
@@ -59,9 +67,19 @@ impl Collection {
         Kind::new(&self.name)
     }
 
-    /// The id in the path, and its item as the `get` view shows it.
+    fn parents(&self) -> impl Iterator<Item = &str> {
+        self.place().split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
+    }
+
+    /// Where the item with this id is stored: after the parents that the call names.
+    fn key(&self, call: &Call<'_>, id: &str) -> Result<String, Error> {
+        let parents = self.parents().map(|parent| Ok(call.param::<String>(parent)? + "/"));
+        Ok(parents.collect::<Result<String, Error>>()? + id)
+    }
+
+    /// The key of the item in the path, and the item as the `get` view shows it.
     fn find(&self, call: &mut Call<'_>) -> Result<(String, Map<String, Value>), Error> {
-        let id: String = call.param(&self.id)?;
+        let id = self.key(call, &call.param::<String>(&self.id)?)?;
         let item = call.get(self.kind(), &id).ok_or_else(|| self.missing(&id))?;
         Ok((id, item))
     }
@@ -72,14 +90,15 @@ impl Collection {
 
     fn create(&self, call: &mut Call<'_>) -> Answer {
         let mut item = fields(call)?;
-        let id = match call.maybe::<String>(&self.id)?.filter(|id| !id.is_empty()) {
-            Some(id) => id,
+        let (id, value) = match call.maybe::<String>(&self.id)?.filter(|id| !id.is_empty()) {
+            Some(id) => (id, call.param(&self.id)?),
             None => {
                 let id = call.hex(12);
-                item.insert(self.id.clone(), id.as_str().into());
-                id
+                (id.clone(), id.into())
             }
         };
+        item.insert(self.id.clone(), value);
+        let id = self.key(call, &id)?;
         if call.newest(self.kind(), &id).is_some() {
             return Err(Error::new(409, "AlreadyExists", format!("{} {id} already exists", self.name)));
         }
@@ -107,7 +126,7 @@ impl Collection {
     }
 
     fn list(&self, call: &mut Call<'_>) -> Answer {
-        let items = json!(call.list(self.kind(), ""));
+        let items = json!(call.list(self.kind(), &self.key(call, "")?));
         Ok(Reply::ok(match &self.list {
             Some(field) => json!({field: items}),
             None => items,

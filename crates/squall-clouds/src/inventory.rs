@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use squall_sim::{Actor, Journal, Key, Origin, Store};
+use squall_sim::{Actor, Journal, Key, Origin, Store, Write};
 
 use crate::{Clouds, Kind};
 
@@ -125,8 +125,12 @@ pub(crate) fn audit(clouds: &Clouds, store: &Store, journal: &Journal, state: &[
     for managed in state {
         let Some(resource) = clouds.resource(&managed.resource_type) else {
             let local = LOCAL_PROVIDERS.contains(&managed.resource_type.split('_').next().unwrap_or_default());
-            if !local && !claim_by_id(clouds, &mut held, managed) {
-                audit.unchecked.insert(managed.resource_type.clone());
+            let id = managed.attributes["id"].as_str();
+            if !local && !id.is_some_and(|id| claim_by_id(clouds, &mut held, id)) {
+                match id.and_then(|id| deleted_by_id(clouds, journal, id)) {
+                    Some(object) => audit.ghosts.push(Ghost { address: managed.address.clone(), object }),
+                    None => _ = audit.unchecked.insert(managed.resource_type.clone()),
+                }
             }
             continue;
         };
@@ -154,15 +158,33 @@ pub(crate) fn audit(clouds: &Clouds, store: &Store, journal: &Journal, state: &[
 }
 
 /// Where no resource type maps a kind, as with a collection, an object belongs to the resource that has its id.
-fn claim_by_id(clouds: &Clouds, held: &mut BTreeMap<String, BTreeMap<String, Held<'_>>>, managed: &Managed) -> bool {
-    let Some(id) = managed.attributes["id"].as_str() else { return false };
-    let unmapped = held.iter_mut().filter(|(kind, _)| clouds.resources().all(|resource| resource.object != **kind));
-    let last = id.rsplit('/').next().unwrap_or(id);
-    let found = unmapped.filter_map(|(_, objects)| {
-        let id = if objects.contains_key(id) { id } else { last };
-        objects.get_mut(id)
-    });
-    found.map(|it| it.claimed = true).count() > 0
+fn claim_by_id(clouds: &Clouds, held: &mut BTreeMap<String, BTreeMap<String, Held<'_>>>, id: &str) -> bool {
+    let mut found = false;
+    for (_, objects) in held.iter_mut().filter(|(kind, _)| is_unmapped(clouds, kind)) {
+        let exact = objects.contains_key(id);
+        for (_, object) in objects.iter_mut().filter(|(key, _)| if exact { *key == id } else { ends_alike(key, id) }) {
+            (object.claimed, found) = (true, true);
+        }
+    }
+    found
+}
+
+/// The object that [`claim_by_id`] would have found, had it not been deleted.
+fn deleted_by_id(clouds: &Clouds, journal: &Journal, id: &str) -> Option<Key> {
+    let deleted = journal.iter().flat_map(|entry| &entry.writes).filter(|written| written.write == Write::Delete);
+    deleted
+        .map(|written| &written.object)
+        .rfind(|key| ends_alike(&key.id, id) && is_unmapped(clouds, &key.kind))
+        .cloned()
+}
+
+fn is_unmapped(clouds: &Clouds, kind: &str) -> bool {
+    clouds.resources().all(|resource| resource.object != kind)
+}
+
+/// A key and an id in state may each have a path before the object's own id.
+fn ends_alike(key: &str, id: &str) -> bool {
+    key.rsplit('/').next() == id.rsplit('/').next()
 }
 
 fn is_resend(journal: &Journal, first: Origin, second: Origin) -> bool {

@@ -39,6 +39,9 @@ fn edit(fields: &mut Value, path: &[&str], value: Option<&Value>) {
         *fields = value.cloned().unwrap_or_default();
         return;
     };
+    if fields.is_null() && value.is_some() {
+        *fields = Value::Object(Default::default());
+    }
     match (fields, first.parse::<usize>()) {
         (Value::Array(items), Ok(index)) if index < items.len() && rest.is_empty() && value.is_none() => {
             items.remove(index);
