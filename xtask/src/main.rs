@@ -1,12 +1,16 @@
 //! Tasks for people who work on squall. Each is a module with its arguments and a `run`.
 
+mod bench;
 mod generate;
+mod image;
 mod run;
+mod soak;
 
 use std::env;
-use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
 
+use anyhow::{Context, ensure};
 use clap::Parser;
 
 /// Tasks for people who work on squall.
@@ -18,12 +22,21 @@ enum Task {
     Run(run::Args),
     /// Rewrite the generated files
     Generate,
+    /// Measure every speed target
+    Bench(bench::Args),
+    /// Run cases many times, half of them beside busy loops
+    Soak(soak::Args),
+    /// Build the container image
+    Image(image::Args),
 }
 
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Run(args) => run::run(args),
         Task::Generate => generate::run(),
+        Task::Bench(args) => bench::run(args),
+        Task::Soak(args) => soak::run(args),
+        Task::Image(args) => image::run(args),
     }
 }
 
@@ -42,4 +55,25 @@ fn cargo(verb: &str) -> Command {
         command.env_remove(name);
     }
     command
+}
+
+/// Runs a command that must succeed.
+fn succeed(command: &mut Command) -> anyhow::Result<()> {
+    let status = command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(())
+}
+
+/// Builds the squall command, and returns its path. A variable that is already set keeps its value.
+fn build_squall(flags: &[&str], variables: &[(&str, &str)]) -> anyhow::Result<PathBuf> {
+    let mut build = cargo("build");
+    build.args(["--bin", "squall", "--message-format", "json-render-diagnostics"]).args(flags);
+    build.envs(variables.iter().filter(|(name, _)| env::var_os(name).is_none()).copied());
+    let output = build.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
+    ensure!(output.status.success(), "squall did not build");
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>().flatten();
+    messages
+        .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .last()
+        .context("cargo built no program")
 }

@@ -1,0 +1,62 @@
+//! `cargo xtask soak`: the same cases over and over, on a quiet machine and a busy one. No snapshot may change.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::process::{Command, ExitCode, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{hint, thread};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many rounds. Every second one runs beside a busy loop for each core
+    #[arg(long, default_value_t = 10)]
+    times: u32,
+    /// What `squall run` takes: paths and flags
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let mut squall = Command::new(crate::build_squall(&["--release"], &[])?);
+    squall.args(["run", "--json"]).args(&args.arguments).stderr(Stdio::piped());
+    let mut verdicts = BTreeMap::<String, u32>::new();
+    for round in 1..=args.times {
+        let loops = if round % 2 == 0 { thread::available_parallelism()?.get() } else { 0 };
+        let output = beside_busy_loops(loops, || squall.output())?;
+        let told = String::from_utf8_lossy(&output.stderr);
+        let report: Value = serde_json::from_slice(&output.stdout).with_context(|| told.to_string())?;
+        let cases = report["cases"].as_array().context("the report has no cases")?;
+        cases
+            .iter()
+            .filter_map(|case| case["verdict"].as_str())
+            .for_each(|it| *verdicts.entry(it.into()).or_default() += 1);
+        if cases.iter().any(|case| case["verdict"] == "fail") {
+            eprint!("{told}");
+        }
+        println!("after round {round}, beside {loops} busy loops: {verdicts:?}");
+    }
+    Ok(if verdicts.contains_key("pass") && !verdicts.contains_key("fail") {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}
+
+fn beside_busy_loops<T>(loops: usize, work: impl FnOnce() -> T) -> T {
+    let done = AtomicBool::new(false);
+    thread::scope(|scope| {
+        for _ in 0..loops {
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    hint::spin_loop();
+                }
+            });
+        }
+        let result = work();
+        done.store(true, Ordering::Relaxed);
+        result
+    })
+}
