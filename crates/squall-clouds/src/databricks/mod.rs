@@ -75,7 +75,7 @@ impl Cloud for Databricks {
                 let response = Response::new(*status, format!("{code}: {message}"));
                 return response.with_header("content-type", "text/plain; charset=utf-8");
             }
-            "databricks.oauth.CreateToken" => json!({"error": code, "error_description": message}),
+            _ if op.starts_with("databricks.oauth.") => json!({"error": code, "error_description": message}),
             "databricks.azure.GetWorkspace" => json!({"error": {"code": code, "message": message}}),
             // The gateway, which checks credentials before any service, sends its status as the code.
             _ if *code == status.to_string() => json!({"error_code": status, "message": message}),

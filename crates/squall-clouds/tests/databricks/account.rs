@@ -1,0 +1,41 @@
+use serde_json::{Value, json};
+
+use crate::Fake;
+
+fn user() -> Value {
+    json!({"permissions": ["USER"]})
+}
+
+#[test]
+fn an_assignment_needs_a_metastore_and_brings_the_principal_into_the_workspace() {
+    let mut fake = Fake::new();
+    fake.give("databricks.account.workspace", json!({"id": 7, "host": fake.host.clone()}));
+    let id = fake.make("/accounts/a/scim/v2/Groups", json!({"displayName": "analysts"}));
+    let put = format!("PUT /accounts/a/workspaces/7/permissionassignments/principals/{id}");
+    let error = fake.refused(&put, user());
+    assert_eq!(error, "400 Permission assignments not supported for current workspace.");
+    fake.is_symptom("databricks.catalog.metastore_assignment", &error);
+    fake.give("databricks.catalog.metastore_assignment", json!({"workspace_id": 7}));
+    fake.ok(&put, user());
+    assert_eq!(fake.get(&format!("/preview/scim/v2/Groups/{id}"))["displayName"], "analysts");
+
+    fake.ok(&format!("DELETE /accounts/a/scim/v2/Groups/{id}"), Value::Null);
+    assert_eq!(fake.send(&format!("GET /preview/scim/v2/Groups/{id}"), Value::Null).0, 404);
+    assert_eq!(fake.get("/preview/accounts/a/workspaces/7/permissionassignments")["permission_assignments"], json!([]));
+    assert_eq!(fake.send(&put, user()).0, 404);
+}
+
+#[test]
+fn a_metastore_is_the_same_at_both_levels_and_is_kept_while_assigned() {
+    let mut fake = Fake::new();
+    let made =
+        fake.ok("POST /accounts/a/metastores", json!({"metastore_info": {"name": "m"}}))["metastore_info"].take();
+    let id = made["metastore_id"].as_str().unwrap();
+    fake.ok("PUT /api/2.1/unity-catalog/workspaces/9/metastore", json!({"metastore_id": id}));
+    assert_eq!(fake.get("/api/2.1/unity-catalog/metastore_summary"), made);
+    assert_eq!(fake.get("/accounts/a/workspaces/9/metastore")["metastore_assignment"]["metastore_id"], id);
+    assert_eq!(fake.send(&format!("DELETE /accounts/a/metastores/{id}"), Value::Null).0, 400);
+    fake.ok(&format!("DELETE /api/2.1/unity-catalog/metastores/{id}"), json!({"force": true}));
+    assert_eq!(fake.audit(&[]), (vec![], vec![]));
+    assert_eq!(fake.send(&format!("POST /accounts/a/workspaces/9/metastores/{id}"), Value::Null).0, 404);
+}

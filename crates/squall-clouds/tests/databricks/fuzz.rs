@@ -1,0 +1,121 @@
+//! Every route gets a request that works, and then seeded corruptions of it.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use squall_clouds::{Clouds, Request};
+use squall_sim::draw;
+
+use crate::Fake;
+
+/// A world in which the id `1` names one of everything that can be given.
+fn furnished() -> Fake {
+    let mut fake = Fake::new();
+    for (kind, fields) in [
+        ("workspace.notebook", json!({"path": "/a/n"})),
+        ("clusters.cluster", json!({"cluster_id": "1"})),
+        ("scim.user", json!({"id": 1, "user_name": "a@x"})),
+        ("scim.group", json!({"id": 1, "display_name": "a"})),
+        ("scim.service_principal", json!({"id": 1, "display_name": "a"})),
+        ("secrets.scope", json!({"name": "1"})),
+        ("catalog.metastore", json!({"metastore_id": "1"})),
+        ("catalog.metastore_assignment", json!({"workspace_id": 1, "metastore_id": "1"})),
+    ] {
+        fake.give(&format!("databricks.{kind}"), fields);
+    }
+    fake
+}
+
+/// Every field that an operation reads, with a value that it takes.
+fn sound_body() -> Value {
+    let fields = r#"{
+        "path": "/a/n", "language": "SQL", "content": "MQ==", "format": "SOURCE", "overwrite": true, "recursive": true,
+        "cluster_id": "1", "spark_version": "v", "node_type_id": "n", "num_workers": 1, "autotermination_minutes": 10,
+        "autoscale": {"min_workers": 1, "max_workers": 2}, "event_types": ["PINNED"], "policy_id": "1",
+        "name": "b", "definition": "{}", "scope": "1", "key": "k", "string_value": "v", "principal": "a",
+        "permission": "READ", "permissions": ["USER"], "lifetime_seconds": 60, "token_id": "1", "force": true,
+        "userName": "b@x", "displayName": "b", "active": true, "entitlements": [{"value": "e"}], "members": [],
+        "groups": [], "filter": "id eq 1", "startIndex": 1, "count": 1, "metastore_id": "1", "storage_root": "s3://b",
+        "metastore_info": {"name": "b"}, "metastore_assignment": {"metastore_id": "1"}, "credentials_name": "c",
+        "aws_credentials": {"sts_role": {"role_arn": "arn"}}, "grant_type": "client_credentials", "client_id": "c",
+        "access_control_list": [{"group_name": "a", "permission_level": "CAN_MANAGE"}],
+        "Operations": [{"op": "add", "path": "entitlements", "value": [{"value": "e"}]}]
+    }"#;
+    serde_json::from_str(fields).unwrap()
+}
+
+fn junk(bits: u64) -> Value {
+    let texts = ["", "/", "//é/../\0", "members[value eq \"1\"]", "active", "remove", "'", "1", &"/x".repeat(3000)];
+    let others = json!([null, true, -1, 0, 1.5, u64::MAX, i64::MIN, [], [null], [[1]], {}, [{}], {"value": {}}]);
+    let all: Vec<_> = texts.map(Value::from).into_iter().chain(others.as_array().unwrap().clone()).collect();
+    all[bits as usize % all.len()].clone()
+}
+
+/// Replaces about one part in eight, at any depth.
+fn corrupt(value: &mut Value, bits: &mut impl FnMut() -> u64) {
+    match value {
+        _ if bits().is_multiple_of(8) => *value = junk(bits()),
+        Value::Array(items) => items.iter_mut().for_each(|item| corrupt(item, bits)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| corrupt(field, bits)),
+        _ => {}
+    }
+}
+
+fn request(route: &str, mut capture: impl FnMut(&str) -> &'static str, body: String) -> Request {
+    let (method, place) = route.split_once(' ').unwrap();
+    let parts: Vec<_> = place.split('/').map(|part| if part.starts_with('{') { capture(part) } else { part }).collect();
+    let url = parts.join("/").replace("*databricks.*", "x.databricks.com");
+    Request::new(method, &url).with_header("authorization", "Bearer t").with_body(body)
+}
+
+#[test]
+fn a_malformed_request_gets_the_services_own_error() {
+    let (start, mut count, mut answered) = (furnished().world, 0u64, BTreeSet::new());
+    let mut bits = || {
+        count += 1;
+        draw(6, &[&count.to_le_bytes()])
+    };
+    let clouds = Clouds::builtin();
+    let operations: Vec<_> = clouds.operations().filter(|op| op.name.starts_with("databricks.")).collect();
+    for (op, route) in operations.iter().flat_map(|op| op.routes.iter().map(move |route| (&op.name, route))) {
+        for round in 0..30 {
+            let (mut world, mut body) = (start.clone(), sound_body());
+            if round > 0 {
+                corrupt(&mut body, &mut bits);
+            }
+            let mut text = body.to_string();
+            if round == 1 {
+                text.pop();
+            }
+            let capture = |name: &str| match name {
+                _ if round > 0 && bits().is_multiple_of(8) => {
+                    ["-1", "%00", "%ff", "99999999999999999999"][bits() as usize % 4]
+                }
+                "{object_type}" => "clusters",
+                _ => "1",
+            };
+            let response = world.exchange(request(route, capture, text.clone()));
+            let (entry, reply) = (world.journal().iter().last().unwrap(), response.text());
+            assert!(entry.served && entry.op == *op && response.status < 500, "{} {text}: {reply}", entry.url);
+            if response.status < 400 {
+                answered.insert(op);
+                continue;
+            }
+            let fields: Value = serde_json::from_str(&reply).unwrap_or_default();
+            let enveloped = match op.split('.').nth(1).unwrap() {
+                "scim" => fields["status"] == response.status.to_string() && fields["detail"].is_string(),
+                "oauth" => fields["error"].is_string(),
+                "azure" => fields["error"]["code"].is_string(),
+                _ => {
+                    fields["error_code"].is_string() && fields["message"].is_string()
+                        || reply.starts_with("MALFORMED_REQUEST: ")
+                }
+            };
+            assert!(enveloped, "{} {text}: {reply}", entry.url);
+        }
+    }
+    assert!(
+        answered.len() * 4 > operations.len() * 3,
+        "most calls must get past the checks, but only {answered:?} did"
+    );
+}
