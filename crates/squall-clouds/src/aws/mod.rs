@@ -1,6 +1,22 @@
-//! Fake AWS.
+//! Fake AWS: IAM, STS, EC2 instances and launch configurations. Calls to any other service are named, and refused in
+//! that service's own envelope, so that stubs and upstreams can serve them.
 
-use crate::{Catalog, Cloud};
+mod autoscaling;
+mod caller;
+mod ec2;
+mod iam;
+mod input;
+mod protocol;
+mod sts;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use self::caller::Caller;
+use crate::{
+    Answer, Call, Catalog, Cloud, Environment, Error, Identified, Operation, Problem, Reply, Request, Response, Routes,
+    Setup,
+};
 
 /// Fake AWS.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,6 +28,119 @@ impl Cloud for Aws {
     }
 
     fn catalog(&self) -> Catalog {
-        Catalog::default()
+        // The provider answers these itself.
+        let local = ["aws_arn", "aws_default_tags", "aws_partition", "aws_region", "aws_service_principal"];
+        sts::catalog().and(iam::catalog()).and(ec2::catalog()).and(autoscaling::catalog()).data_sources(local)
+    }
+
+    fn identify(&self, request: &Request, _: &Routes) -> Option<Identified> {
+        protocol::identify(request)
+    }
+
+    fn names_every_operation(&self) -> bool {
+        true
+    }
+
+    fn authenticate(&self, call: &mut Call<'_>) -> Result<Value, Error> {
+        caller::authenticate(call).map(|caller| json!(caller))
+    }
+
+    fn default_caller(&self, params: &Value) -> Value {
+        json!(Caller::behind_the_back(params))
+    }
+
+    fn encode(&self, op: &str, request: &Request, status: u16, fields: &Value) -> Response {
+        protocol::encode(op, request, status, fields)
+    }
+
+    fn encode_error(&self, op: &str, request: &Request, error: &Error) -> Response {
+        protocol::encode_error(op, request, error)
+    }
+
+    fn error(&self, op: &str, problem: Problem) -> Error {
+        protocol::word(op, problem)
+    }
+
+    fn volatile(&self) -> &[&str] {
+        &["ClientToken", "ClientRequestToken", "clientToken", "CallerReference", "RoleSessionName", "Password"]
+    }
+
+    fn equip(&self, setup: &Setup, environment: &mut Environment) {
+        caller::equip(setup, environment);
+    }
+}
+
+/// A row of a service's table: the action, and its function.
+type Row = (&'static str, fn(&mut Call<'_>) -> Answer);
+
+/// The operations of a service. Under a clock skew each reply carries the service's date, by which SDKs correct theirs.
+fn operations(service: &'static str, rows: &'static [Row]) -> impl Iterator<Item = Operation> {
+    rows.iter().map(move |(action, handler)| {
+        Operation::new(format!("aws.{service}.{action}"), |call| match (handler(call), Caller::of(call).date) {
+            (answer, None) => answer,
+            (Ok(reply), Some(date)) => Ok(reply.with_header("date", date)),
+            (Err(error), Some(date)) => Err(error.with_header("date", date)),
+        })
+    })
+}
+
+/// A reply with these fields.
+fn reply(fields: Value) -> Answer {
+    Ok(Reply::ok(fields))
+}
+
+/// A reply with no fields.
+fn done() -> Answer {
+    reply(json!({}))
+}
+
+/// A date as AWS writes it.
+fn date(time: Timestamp) -> String {
+    format!("{time:.0}")
+}
+
+/// A stored field or an attribute in state. Empty if it is not text.
+fn text<'a>(object: &'a Value, field: &str) -> &'a str {
+    object[field].as_str().unwrap_or_default()
+}
+
+/// The items of a stored list or a list in state. Empty if it is not a list.
+fn items<'a>(object: &'a Value, field: &str) -> &'a [Value] {
+    object[field].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// An object with only these of its fields.
+fn only(object: &Value, fields: &[&str]) -> Value {
+    fields.iter().filter_map(|field| Some((*field, object.get(field)?.clone()))).collect()
+}
+
+/// The parts of `arn:partition:service:region:account:resource`.
+struct Arn<'a> {
+    service: &'a str,
+    account: &'a str,
+    resource: &'a str,
+}
+
+impl<'a> Arn<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let ["arn", _, service, _, account, resource] = text.splitn(6, ':').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        Some(Self { service, account, resource })
+    }
+
+    /// The ARN, if it names an IAM resource of this type, such as `role`.
+    fn iam(text: &'a str, noun: &str) -> Option<Self> {
+        Self::parse(text).filter(|arn| arn.service == "iam" && arn.noun() == noun && !arn.name().is_empty())
+    }
+
+    /// The type of the resource. Empty for an account's `root`.
+    fn noun(&self) -> &'a str {
+        self.resource.split_once('/').map_or("", |(noun, _)| noun)
+    }
+
+    /// The name of the resource, without its path.
+    fn name(&self) -> &'a str {
+        self.resource.rsplit('/').next().unwrap_or_default()
     }
 }

@@ -1,0 +1,132 @@
+//! The terraform resource types that IAM serves, and the objects that each claims in state.
+
+use serde_json::Value;
+
+use super::attachment::attachment_key;
+use super::entity::{GROUPS, Identity, ROLES, USERS};
+use super::provider::provider_key;
+use super::{
+    ACCESS_KEY, ACCOUNT_ALIAS, GROUP, LOGIN_PROFILE, MEMBERSHIP, OIDC_PROVIDER, PASSWORD_POLICY, POLICY, PROFILE, ROLE,
+    SAML_PROVIDER, SSH_KEY, USER, key,
+};
+use crate::aws::{Arn, items, text};
+use crate::{Claim, Kind, Resource};
+
+pub(super) const DATA_SOURCES: [&str; 15] = [
+    "aws_iam_access_keys",
+    "aws_iam_account_alias",
+    "aws_iam_group",
+    "aws_iam_instance_profile",
+    "aws_iam_instance_profiles",
+    "aws_iam_openid_connect_provider",
+    "aws_iam_policy",
+    "aws_iam_policy_document",
+    "aws_iam_role",
+    "aws_iam_roles",
+    "aws_iam_saml_provider",
+    "aws_iam_session_context",
+    "aws_iam_user",
+    "aws_iam_user_ssh_key",
+    "aws_iam_users",
+];
+
+pub(super) fn all() -> Vec<Resource> {
+    vec![
+        Resource::new("aws_iam_role", ROLE, role),
+        Resource::new("aws_iam_service_linked_role", ROLE, |state| vec![named(ROLE, state)]),
+        Resource::new("aws_iam_user", USER, |state| vec![named(USER, state)]),
+        Resource::new("aws_iam_group", GROUP, |state| vec![named(GROUP, state)]),
+        Resource::new("aws_iam_policy", POLICY, |state| vec![named(POLICY, state)]),
+        Resource::new("aws_iam_instance_profile", PROFILE, |state| vec![named(PROFILE, state)]),
+        Resource::new("aws_iam_role_policy", ROLES.inline, |state| inline(&ROLES, state)),
+        Resource::new("aws_iam_user_policy", USERS.inline, |state| inline(&USERS, state)),
+        Resource::new("aws_iam_group_policy", GROUPS.inline, |state| inline(&GROUPS, state)),
+        Resource::new("aws_iam_role_policy_attachment", ROLES.attachment, |state| attachment(&ROLES, state)),
+        Resource::new("aws_iam_user_policy_attachment", USERS.attachment, |state| attachment(&USERS, state)),
+        Resource::new("aws_iam_group_policy_attachment", GROUPS.attachment, |state| attachment(&GROUPS, state)),
+        Resource::new("aws_iam_policy_attachment", ROLES.attachment, attachments_of_policy),
+        Resource::new("aws_iam_role_policies_exclusive", ROLES.inline, |_| Vec::new()),
+        Resource::new("aws_iam_user_policies_exclusive", USERS.inline, |_| Vec::new()),
+        Resource::new("aws_iam_group_policies_exclusive", GROUPS.inline, |_| Vec::new()),
+        Resource::new("aws_iam_role_policy_attachments_exclusive", ROLES.attachment, |it| exclusive(&ROLES, it)),
+        Resource::new("aws_iam_user_policy_attachments_exclusive", USERS.attachment, |it| exclusive(&USERS, it)),
+        Resource::new("aws_iam_group_policy_attachments_exclusive", GROUPS.attachment, |it| exclusive(&GROUPS, it)),
+        Resource::new("aws_iam_group_membership", MEMBERSHIP, |state| {
+            texts(state, "users").map(|user| within(MEMBERSHIP, text(state, "group"), user)).collect()
+        }),
+        Resource::new("aws_iam_user_group_membership", MEMBERSHIP, |state| {
+            texts(state, "groups").map(|group| within(MEMBERSHIP, group, text(state, "user"))).collect()
+        }),
+        Resource::new("aws_iam_access_key", ACCESS_KEY, |state| vec![Claim::owns(ACCESS_KEY, text(state, "id"))]),
+        Resource::new("aws_iam_user_login_profile", LOGIN_PROFILE, |state| {
+            vec![Claim::owns_anywhere(LOGIN_PROFILE, text(state, "user").to_lowercase())]
+        }),
+        Resource::new("aws_iam_user_ssh_key", SSH_KEY, |state| {
+            vec![within(SSH_KEY, text(state, "username"), text(state, "id"))]
+        }),
+        Resource::new("aws_iam_openid_connect_provider", OIDC_PROVIDER, |state| provider(OIDC_PROVIDER, state)),
+        Resource::new("aws_iam_saml_provider", SAML_PROVIDER, |state| provider(SAML_PROVIDER, state)),
+        Resource::new("aws_iam_account_alias", ACCOUNT_ALIAS, |state| {
+            let alias = state["account_alias"].clone();
+            let name = text(state, "account_alias");
+            vec![Claim::owns_where(ACCOUNT_ALIAS, name, move |_, stored| stored["AccountAlias"] == alias)]
+        }),
+        Resource::new("aws_iam_account_password_policy", PASSWORD_POLICY, |state| {
+            vec![Claim::owns_where(PASSWORD_POLICY, text(state, "id"), |_, _| true)]
+        }),
+    ]
+}
+
+fn texts<'a>(state: &'a Value, attribute: &str) -> impl Iterator<Item = &'a str> {
+    items(state, attribute).iter().filter_map(Value::as_str)
+}
+
+/// State has no usable ARN for a resource that was tainted before its first read.
+fn named(kind: Kind<'_>, state: &Value) -> Claim {
+    match Arn::parse(text(state, "arn")).or(Arn::parse(text(state, "id"))) {
+        Some(arn) => Claim::owns(kind, key(arn.account, arn.name())),
+        None => Claim::owns_anywhere(kind, text(state, "id").to_lowercase()),
+    }
+}
+
+fn within(kind: Kind<'_>, owner: &str, name: &str) -> Claim {
+    Claim::owns_anywhere(kind, key(&owner.to_lowercase(), name))
+}
+
+fn attached(identity: &Identity, owner: &str, policy_arn: &str) -> Claim {
+    Claim::owns_anywhere(identity.attachment, attachment_key(&owner.to_lowercase(), policy_arn))
+}
+
+/// A role can hold its policies itself. A refresh also lists there those of other resources, which may since be gone.
+fn role(state: &Value) -> Vec<Claim> {
+    let name = text(state, "id");
+    let inline = items(state, "inline_policy").iter().map(|policy| within(ROLES.inline, name, text(policy, "name")));
+    let managed = texts(state, "managed_policy_arns").map(|arn| attached(&ROLES, name, arn));
+    inline.chain(managed).map(Claim::if_it_exists).chain([named(ROLE, state)]).collect()
+}
+
+/// The id is `owner:name`, and is there even where the name was generated.
+fn inline(identity: &Identity, state: &Value) -> Vec<Claim> {
+    let (owner, name) = text(state, "id").split_once(':').unwrap_or_default();
+    vec![within(identity.inline, owner, name)]
+}
+
+fn attachment(identity: &Identity, state: &Value) -> Vec<Claim> {
+    vec![attached(identity, text(state, identity.entity.noun), text(state, "policy_arn"))]
+}
+
+fn attachments_of_policy(state: &Value) -> Vec<Claim> {
+    let claims = |(identity, attribute)| {
+        texts(state, attribute).map(move |owner| attached(identity, owner, text(state, "policy_arn")))
+    };
+    [(&ROLES, "roles"), (&USERS, "users"), (&GROUPS, "groups")].into_iter().flat_map(claims).collect()
+}
+
+fn exclusive(identity: &Identity, state: &Value) -> Vec<Claim> {
+    let owner = text(state, &format!("{}_name", identity.entity.noun));
+    texts(state, "policy_arns").map(|arn| attached(identity, owner, arn)).collect()
+}
+
+fn provider(kind: Kind<'_>, state: &Value) -> Vec<Claim> {
+    vec![Claim::owns(kind, provider_key(text(state, "id")).unwrap_or_default())]
+}
