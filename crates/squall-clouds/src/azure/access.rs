@@ -16,6 +16,7 @@ pub(super) fn catalog() -> Catalog {
         .symptom("Lifetime validation failed")
         .symptom("Access token has expired")
         .symptom("ExpiredAuthenticationToken")
+        .symptom("Token is expiring within 30 seconds")
         .symptom("InvalidAuthenticationInfo");
     Catalog::default().tokens([kind])
 }

@@ -7,6 +7,7 @@ use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, 
 
 const CREDENTIAL: Kind = Kind::new("databricks.account.credential");
 const ROLE: Kind = Kind::new("aws.iam.role");
+const ROLE_POLICIES: [Kind; 2] = [Kind::new("aws.iam.role_policy"), Kind::new("aws.iam.role_policy_attachment")];
 
 pub(super) fn catalog() -> Catalog {
     let all = |method: &str| format!("{method} /api/2.0/accounts/{{account_id}}/credentials");
@@ -24,9 +25,15 @@ pub(super) fn catalog() -> Catalog {
         })])
 }
 
-/// Whether the fake AWS, as Databricks sees it, has this role.
+/// Whether the fake AWS, as Databricks sees it, has this role with all its policies. What they allow is not checked.
 fn can_assume(call: &mut Call<'_>, arn: &str) -> bool {
-    !call.scan(Some(View::Reference), ROLE, "", |role| role["Arn"] == arn || role["arn"] == arn).is_empty()
+    let Some((id, _)) = call.scan(Some(View::Reference), ROLE, "", |role| role["Arn"] == arn).pop() else {
+        return false;
+    };
+    ROLE_POLICIES.into_iter().all(|kind| {
+        let [seen, real] = [Some(View::Reference), None].map(|view| call.scan(view, kind, &format!("{id}/"), |_| true));
+        real.iter().all(|policy| seen.contains(policy))
+    })
 }
 
 fn create(call: &mut Call<'_>) -> Answer {

@@ -67,7 +67,9 @@ pub(super) fn equip(setup: &Setup, environment: &mut Environment) {
     }
 
     let blocks = || setup.blocks.iter().filter(|(name, _)| name == PROVIDER).map(|(_, block)| block);
-    let at_account = blocks().any(|block| block.contains_key("account_id") && !block.contains_key("host"));
+    let only_for_accounts = setup.types.iter().any(|name| name.starts_with("databricks_mws_"));
+    let at_account = blocks().any(|block| block.contains_key("account_id") && !block.contains_key("host"))
+        || only_for_accounts && blocks().count() <= 1 && !setup.has_variable(&["DATABRICKS_HOST"]);
     let host = format!("https://{}", if at_account { ACCOUNT_HOST } else { WORKSPACE_HOST });
     if at_account || setup.values(PROVIDER, "host").any(|host| host.contains("accounts.")) {
         environment.set("DATABRICKS_ACCOUNT_ID", ACCOUNT_ID);

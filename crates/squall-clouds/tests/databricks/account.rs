@@ -39,3 +39,22 @@ fn a_metastore_is_the_same_at_both_levels_and_is_kept_while_assigned() {
     assert_eq!(fake.audit(&[]), (vec![], vec![]));
     assert_eq!(fake.send(&format!("POST /accounts/a/workspaces/9/metastores/{id}"), Value::Null).0, 404);
 }
+
+#[test]
+fn credentials_need_a_role_whose_policies_have_spread() {
+    let mut fake = Fake::new();
+    fake.lag("aws.iam", "databricks");
+    let role = json!({"sts_role": {"role_arn": "arn:aws:iam::123456789012:role/Cross"}});
+    let (create, fields) = ("POST /accounts/a/credentials", json!({"credentials_name": "c", "aws_credentials": role}));
+    let error = fake.refused(create, fields.clone());
+    assert!(error.starts_with("400 MALFORMED_REQUEST: Failed credential validation checks"), "{error}");
+    fake.is_symptom("aws.iam.role", &error);
+    fake.give("aws.iam.role", json!({"name": "Cross"}));
+    let document = json!({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "*", "Resource": "*"}]});
+    let policy = json!({"RoleName": "Cross", "PolicyName": "p", "PolicyDocument": document.to_string()});
+    fake.world.call("aws.iam.PutRolePolicy", policy).unwrap().unwrap();
+    fake.wait(19);
+    assert_eq!(fake.refused(create, fields.clone()), error);
+    fake.wait(1);
+    assert_eq!(fake.ok(create, fields)["aws_credentials"]["sts_role"]["external_id"], "a");
+}

@@ -33,7 +33,8 @@ pub(super) fn all() -> Vec<Object> {
             .given(&role, give_role)
             .symptom("aws.iam", "The role with name * cannot be found")
             .symptom("aws.sts", "is not authorized to perform: sts:AssumeRole on resource")
-            .symptom("aws.sts", "Not authorized to perform sts:AssumeRoleWithWebIdentity"),
+            .symptom("aws.sts", "Not authorized to perform sts:AssumeRoleWithWebIdentity")
+            .symptom("databricks.account.CreateCredential", "Failed credential validation checks"),
         principal(Object::new(USER), "user")
             .given(&[("name", "UserName"), PATH, ACCOUNT], user::create)
             .symptom("aws.iam", "The user with name * cannot be found"),
