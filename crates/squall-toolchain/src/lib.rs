@@ -38,7 +38,7 @@ pub use crate::official::Mirrors;
 use crate::progress::Progress;
 use crate::source::Miss;
 pub use crate::source::Source;
-pub use crate::tool::{Provider, Spec, Tool, parse_version};
+pub use crate::tool::{Provider, Spec, Tool, parse_version, platform};
 
 /// A tool that is ready to run.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -123,7 +123,7 @@ pub fn parse_version(text: &str) -> Result<Version, Error> {
 }
 
 /// The system and processor as Go names them.
-pub(crate) fn platform() -> (&'static str, &'static str) {
+pub fn platform() -> (&'static str, &'static str) {
     let arch = match consts::ARCH {
         "x86_64" => "amd64",
         "aarch64" => "arm64",

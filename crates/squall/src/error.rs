@@ -42,6 +42,23 @@ impl fmt::Debug for Error {
     }
 }
 
+impl From<squall_sim::Invalid> for Error {
+    fn from(invalid: squall_sim::Invalid) -> Self {
+        Self::Input(invalid.to_string())
+    }
+}
+
+#[cfg(feature = "runner")]
+impl From<squall_toolchain::Error> for Error {
+    fn from(error: squall_toolchain::Error) -> Self {
+        match error {
+            squall_toolchain::Error::Cancelled => Self::Cancelled,
+            error if error.is_unavailable() => Self::Unavailable(error.to_string()),
+            error => Self::Input(error.to_string()),
+        }
+    }
+}
+
 /// Adds to an I/O error what was being done, and to which file.
 pub(crate) trait Doing<T> {
     fn doing(self, verb: &str, path: &Path) -> Result<T>;

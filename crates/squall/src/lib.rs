@@ -1,20 +1,80 @@
 //! Runs real Terraform and real providers against fake clouds that misbehave on schedule.
+//!
+//! | To | Start with |
+//! |---|---|
+//! | make a test of each case in a folder of scenarios | [`scenarios!`] |
+//! | run one scenario, from a file or built in Rust | [`Scenario`], then [`Scenario::run`] |
+//! | choose tools, clouds or the clock | [`Runner`] |
+//! | run steps one at a time, and go back to an earlier point | [`Session`] |
+//! | test a client's retry logic with no terraform | [`Fakes`] |
+//! | add an operation or a cloud | [`clouds`] |
+//!
+//! ```
+//! use squall::{Scenario, Step};
+//! use std::time::Duration;
+//!
+//! let outcome = Scenario::new("An hour goes by in a second")
+//!     .tf(r#"resource "time_sleep" "nap" { create_duration = "1h" }"#)
+//!     .step(Step::run("apply").timeout(Duration::from_secs(2 * 3600)))
+//!     .run()?;
+//! outcome.assert_passed();
+//! assert_eq!(outcome.state(), ["time_sleep.nap"]);
+//! # Ok::<(), squall::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! - `runner` (default): all that runs terraform. Without it there are only [`Fakes`] and the scenario format.
+//! - `stubs`: `Stubs`, which serves `wiremock::Mock`s behind the proxy.
 
+#![cfg_attr(not(feature = "runner"), allow(dead_code, rustdoc::broken_intra_doc_links))]
+
+#[cfg(feature = "runner")]
+mod configuration;
 mod error;
+mod fakes;
 mod finding;
+#[cfg(feature = "runner")]
+mod harness;
 mod outcome;
+mod problem;
+mod report;
+#[cfg(feature = "runner")]
+mod run;
 mod scenario;
+#[cfg(feature = "runner")]
+mod snapshot;
+#[cfg(feature = "stubs")]
+mod stubs;
 
+pub use squall_clouds::Clouds;
 pub use squall_process::Cancel;
 pub use squall_sim::{
-    Action, Clock, Connection, Delay, Entry, Fault, Journal, Key, Lag, Limit, Names, Pattern, Per, Route, Rule, Span,
-    Stub, Tally, Token, Upstream, Write,
+    Action, Clock, Connection, Delay, Entry, Fault, Journal, Key, Lag, Limit, Names, Pace, Pattern, Per, Route, Rule,
+    Span, Stub, Tally, Token, Upstream, Write,
 };
-pub use {squall_clouds as clouds, squall_process as process, squall_sim as sim, squall_toolchain as toolchain};
+#[cfg(feature = "runner")]
+pub use squall_toolchain as toolchain;
+#[cfg(feature = "stubs")]
+pub use wiremock;
+pub use {squall_clouds as clouds, squall_process as process, squall_sim as sim, squall_wire as wire};
 
+#[cfg(feature = "runner")]
+pub use crate::configuration::{Block, Configuration, Mode};
 pub use crate::error::{Error, Result};
+pub use crate::fakes::{Fakes, FakesBuilder};
 pub use crate::finding::{Finding, FindingKind};
-pub use crate::outcome::{Outcome, Problem, ProblemKind, StepOutcome, Verdict};
+#[cfg(feature = "runner")]
+pub use crate::harness::Suite;
+pub use crate::outcome::{Outcome, StepOutcome, Verdict};
+pub use crate::problem::{Problem, ProblemKind};
+pub use crate::report::describe_calls;
+#[cfg(feature = "runner")]
+pub use crate::run::{Checkpoint, Event, Keep, Runner, Session};
 pub use crate::scenario::{
     Args, Between, Case, Check, Expect, ExpectedFinding, Given, KnownBug, Override, Plan, Scenario, Step, Swaps, Tools,
 };
+#[cfg(feature = "runner")]
+pub use crate::snapshot::Snapshots;
+#[cfg(feature = "stubs")]
+pub use crate::stubs::Stubs;

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use squall_sim::{Action, Journal, Key, Tally};
 
-use crate::{Finding, FindingKind};
+use crate::{Finding, FindingKind, Plan, Problem};
 
 /// Whether a case went as its scenario says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -82,6 +82,9 @@ pub struct Outcome {
     /// The copy that the case ran in, with each command's output, if it was kept.
     #[serde(serialize_with = "path", skip_serializing_if = "Option::is_none")]
     pub work_dir: Option<PathBuf>,
+    /// The tool that could not be had: `terraform`, `tofu` or a provider's source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<String>,
 }
 
 /// What happened in one step.
@@ -130,62 +133,40 @@ impl StepOutcome {
     }
 }
 
-/// One way in which a case did not go as expected.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Problem {
-    /// What sort of problem it is.
-    pub kind: ProblemKind,
-    /// The step that it is about, if it is about one.
-    pub step: Option<String>,
-    /// What the scenario says.
-    pub expected: String,
-    /// What happened. It may have several lines.
-    pub actual: String,
-    /// The numbers, in the journal, of the calls that bear on it.
-    pub calls: Vec<u64>,
-}
-
-/// The sorts of [`Problem`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum ProblemKind {
-    /// A step's `expect` does not hold.
-    Expectation,
-    /// A finding that the step does not expect.
-    Finding,
-    /// A call that no fake, stub or upstream serves.
-    Unserved,
-    /// A rule that never matched.
-    UnmatchedRule,
-    /// The outcome differs from its snapshot.
-    Snapshot,
-    /// A known bug did not show.
-    KnownBug,
-    /// A tool could not be had.
-    Unavailable,
-}
-
-impl Problem {
-    pub(crate) fn new(kind: ProblemKind, expected: impl Into<String>, actual: impl Into<String>) -> Self {
-        Self { kind, step: None, expected: expected.into(), actual: actual.into(), calls: Vec::new() }
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.kind == ProblemKind::Unavailable {
-            return f.write_str(&self.actual);
-        }
-        if let Some(step) = &self.step {
-            write!(f, "step `{step}`: ")?;
-        }
-        write!(f, "expected {}, but {}", self.expected, self.actual)
-    }
-}
-
 impl Outcome {
+    /// A case in which nothing has happened yet.
+    pub(crate) fn new(plan: &Plan) -> Self {
+        Self {
+            scenario: plan.scenario.clone(),
+            case: plan.case.clone(),
+            verdict: Verdict::Pass,
+            title: plan.title.clone(),
+            source: plan.source.clone(),
+            path: plan.path.clone(),
+            seed: plan.seed,
+            tools: BTreeMap::new(),
+            known_bug: plan.known_bug.clone(),
+            wall: Duration::ZERO,
+            cpu: Duration::ZERO,
+            simulated: Duration::ZERO,
+            steps: Vec::new(),
+            findings: Vec::new(),
+            problems: Vec::new(),
+            notices: Vec::new(),
+            rules: Vec::new(),
+            journal: Journal::default(),
+            work_dir: None,
+            missing: None,
+        }
+    }
+
+    /// Tells the user something, once.
+    pub(crate) fn notice(&mut self, notice: String) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
     /// `scenario/case`, the name of its test.
     pub fn name(&self) -> String {
         format!("{}/{}", self.scenario, self.case)

@@ -3,6 +3,7 @@
 mod case;
 mod expect;
 mod load;
+mod names;
 mod plan;
 mod range;
 mod step;
@@ -15,12 +16,18 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use squall_clouds::Collection;
 use squall_sim::{Fault, Lag, Limit, Rule, Stub, Token, Upstream};
 
 pub use self::case::{Case, KnownBug, Override};
 pub use self::expect::{Expect, ExpectedFinding};
-pub(crate) use self::load::read_text;
+#[cfg(feature = "runner")]
+pub(crate) use self::load::{read_text, snippet};
+#[cfg(feature = "runner")]
+pub(crate) use self::names::fill;
 pub use self::plan::{Plan, Swaps};
+#[cfg(feature = "runner")]
+pub(crate) use self::plan::{absolute, short_source};
 pub use self::range::Between;
 pub(crate) use self::step::Deed;
 pub use self::step::{Args, Check, Step};
@@ -77,6 +84,9 @@ pub struct Scenario {
     /// Canned replies.
     #[serde(rename = "stub", skip_serializing_if = "Vec::is_empty")]
     pub stubs: Vec<Stub>,
+    /// JSON resources on the lagging store, for an API that has no fake.
+    #[serde(rename = "collection", skip_serializing_if = "Vec::is_empty")]
+    pub collections: Vec<Collection>,
     /// Other local servers.
     #[serde(rename = "upstream", skip_serializing_if = "Vec::is_empty")]
     pub upstreams: Vec<Upstream>,
@@ -168,6 +178,7 @@ impl Default for Scenario {
             limits: Vec::new(),
             tokens: Vec::new(),
             stubs: Vec::new(),
+            collections: Vec::new(),
             upstreams: Vec::new(),
             steps: Vec::new(),
             cases: Vec::new(),
@@ -253,6 +264,12 @@ impl Scenario {
             Rule::Upstream(rule) => self.upstreams.push(rule),
             other => unreachable!("a scenario has no table `{}`", other.table()),
         }
+        self
+    }
+
+    /// Adds a JSON resource for an API that has no fake.
+    pub fn collection(mut self, collection: Collection) -> Self {
+        self.collections.push(collection);
         self
     }
 

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
+use squall_clouds::Collection;
 use squall_sim::{Rule, unknown};
 
 use super::load::{Mistake, typed};
@@ -48,6 +49,8 @@ pub struct Plan {
     pub files: BTreeMap<String, String>,
     /// Objects that exist before the first step.
     pub givens: Vec<Given>,
+    /// JSON resources for an API that has no fake.
+    pub collections: Vec<Collection>,
     /// The rules, each with its name.
     pub rules: Vec<Rule>,
     /// The steps, each with its name and with all its variables.
@@ -73,10 +76,10 @@ impl Plan {
 }
 
 /// A rule or a step, and where in the file its keys are: a case's changes first.
-struct Placed<T> {
+pub(super) struct Placed<T> {
     name: String,
-    item: T,
-    place: Vec<String>,
+    pub item: T,
+    pub place: Vec<String>,
 }
 
 impl Scenario {
@@ -85,7 +88,7 @@ impl Scenario {
         self.resolve(swaps).map_err(|mistake| self.origin.explain(mistake))
     }
 
-    fn resolve(&self, swaps: &Swaps) -> Result<Vec<Plan>, Mistake> {
+    pub(super) fn resolve(&self, swaps: &Swaps) -> Result<Vec<Plan>, Mistake> {
         let (rules, steps) = (self.named_rules()?, self.named_steps()?);
         for Placed { item: rule, place, .. } in &rules {
             check_rule(rule, &steps).map_err(|mistake| mistake.under(place))?;
@@ -107,7 +110,7 @@ impl Scenario {
         cases.iter().enumerate().map(plan).collect()
     }
 
-    fn named_rules(&self) -> Result<Vec<Placed<Rule>>, Mistake> {
+    pub(super) fn named_rules(&self) -> Result<Vec<Placed<Rule>>, Mistake> {
         let (mut rules, mut counts) = (Vec::new(), BTreeMap::new());
         for rule in self.rules() {
             let count = counts.entry(rule.table()).or_insert(0);
@@ -182,6 +185,7 @@ impl Scenario {
             config: case.config.clone().or_else(|| self.config.clone()),
             files: self.files.clone(),
             givens: self.givens.clone(),
+            collections: self.collections.clone(),
             rules: kept_rules,
             steps: kept_steps,
             should_fail: known_bug.is_some() && !lifted && case.expect.is_empty(),

@@ -1,0 +1,56 @@
+//! The options of every command that runs terraform.
+
+use std::num::NonZeroUsize;
+
+use squall::toolchain::{Provider, Spec};
+use squall::{Cancel, Runner};
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Tools and clock")]
+pub struct RunnerOptions {
+    /// Use this terraform, unless a case pins its own
+    #[arg(long, value_name = "VERSION|PATH", value_parser = tool)]
+    pub terraform: Option<String>,
+
+    /// Use this OpenTofu in place of terraform, unless a case pins its own
+    #[arg(long, value_name = "VERSION|PATH", value_parser = tool, conflicts_with = "terraform")]
+    pub tofu: Option<String>,
+
+    /// Use this release, binary or Go checkout of a provider, unless a case pins its own
+    #[arg(long = "provider", value_name = "SOURCE=VERSION|PATH", value_parser = provider)]
+    pub providers: Vec<(String, String)>,
+
+    /// Use this seed for every draw. Snapshots of another seed are not compared
+    #[arg(long)]
+    pub seed: Option<u64>,
+
+    /// Run so many cases at once [default: one a core]
+    #[arg(long, short)]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// Do not skip the waiting
+    #[arg(long)]
+    pub real_time: bool,
+}
+
+impl RunnerOptions {
+    pub fn runner(&self, cancel: &Cancel) -> squall::Result<Runner> {
+        let runner = Runner::new()?.cancel(cancel.clone()).real_time(self.real_time);
+        let runner = self.terraform.iter().fold(runner, |runner, version| runner.terraform(version));
+        let runner = self.tofu.iter().fold(runner, |runner, version| runner.tofu(version));
+        let runner = self.providers.iter().fold(runner, |runner, (source, version)| runner.provider(source, version));
+        let runner = self.seed.into_iter().fold(runner, Runner::seed);
+        Ok(self.jobs.into_iter().fold(runner, Runner::jobs))
+    }
+}
+
+fn tool(text: &str) -> Result<String, String> {
+    text.parse::<Spec>().map(|_| text.to_owned()).map_err(|error| error.to_string())
+}
+
+fn provider(text: &str) -> Result<(String, String), String> {
+    let (source, version) =
+        text.split_once('=').ok_or("write it like hashicorp/aws=6.46.0 or acme/widgets=./checkout")?;
+    source.parse::<Provider>().map_err(|error| error.to_string())?;
+    Ok((source.to_owned(), tool(version)?))
+}

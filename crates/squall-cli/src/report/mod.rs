@@ -1,0 +1,5 @@
+//! Outcomes, for people and for other programs.
+
+pub mod json;
+pub mod style;
+pub mod terminal;

@@ -1,0 +1,117 @@
+//! The report that a person reads while cases run.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use squall::{Error, Event, Outcome, Verdict, describe_calls};
+
+use super::style::{DIM, ERROR, GOOD, WARNING};
+
+/// Prints each case as it ends, under a progress bar where there is a terminal.
+pub struct Terminal {
+    bar: ProgressBar,
+    running: Vec<String>,
+    started: Instant,
+    on_stderr: bool,
+    calls: bool,
+}
+
+impl Terminal {
+    /// `on_stderr` leaves stdout to another report, and `calls` shows every call.
+    pub fn new(cases: usize, on_stderr: bool, calls: bool) -> Self {
+        let style = ProgressStyle::with_template("{pos}/{len} {wide_msg:.dim}").expect("the template is valid");
+        let bar = ProgressBar::new(cases as u64).with_style(style);
+        Self { bar, running: Vec::new(), started: Instant::now(), on_stderr, calls }
+    }
+
+    pub fn show(&mut self, event: &Event<'_>) {
+        match event {
+            Event::Started(plan) => self.running.push(plan.name()),
+            Event::Finished(plan, result) => {
+                self.running.retain(|name| *name != plan.name());
+                self.bar.inc(1);
+                match result {
+                    Ok(outcome) => self.print(&describe(outcome, self.calls), self.on_stderr),
+                    Err(Error::Cancelled) => {}
+                    Err(error) => self.print(&format!("{ERROR}error:{ERROR:#} {}: {error}", plan.name()), true),
+                }
+            }
+            _ => {}
+        }
+        self.bar.set_message(self.running.join(", "));
+    }
+
+    /// Prints the totals.
+    pub fn finish(&self, results: &[squall::Result<Outcome>]) {
+        self.bar.finish_and_clear();
+        let count = |verdict| results.iter().filter(|it| it.as_ref().ok().map(|it| it.verdict) == verdict).count();
+        let totals = [
+            (count(Some(Verdict::Pass)), "passed", GOOD),
+            (count(Some(Verdict::Fail)), "failed", ERROR),
+            (count(Some(Verdict::Unavailable)), "unavailable", WARNING),
+            (count(None), "could not be run", ERROR),
+        ];
+        let totals = totals.iter().filter(|(count, ..)| *count > 0);
+        let totals: Vec<_> = totals.map(|(count, what, style)| format!("{style}{count} {what}{style:#}")).collect();
+        let simulated = results.iter().flatten().map(|outcome| outcome.simulated).sum();
+        let times = format!("in {} ({} simulated)", time(self.started.elapsed()), time(simulated));
+        self.print(&format!("\n{} {times}", totals.join(", ")), self.on_stderr);
+    }
+
+    /// A reader that has gone is no reason to stop the cases.
+    fn print(&self, text: &str, on_stderr: bool) {
+        _ = self.bar.suspend(|| match on_stderr {
+            true => writeln!(anstream::stderr(), "{text}"),
+            false => writeln!(anstream::stdout(), "{text}"),
+        });
+    }
+}
+
+/// A case's line, and under it what its steps came to, its notices and its problems.
+pub fn describe(outcome: &Outcome, calls: bool) -> String {
+    let (style, word) = match outcome.verdict {
+        Verdict::Pass => (GOOD, "pass"),
+        Verdict::Fail => (ERROR, "FAIL"),
+        Verdict::Unavailable => (WARNING, "unavailable"),
+    };
+    let tools: Vec<_> = outcome.tools.iter().map(|(tool, version)| format!("{tool} {version}")).collect();
+    let mut head = format!("{style}{word}{style:#} {}", outcome.name());
+    if outcome.verdict != Verdict::Unavailable {
+        let times = format!("{} ({} simulated)", time(outcome.wall), time(outcome.simulated));
+        head += &format!("  {DIM}{}{DIM:#}", [vec![times], tools].concat().join(", "));
+    }
+    let mut lines = Vec::new();
+    lines.extend(outcome.known_bug.iter().map(|note| format!("known bug: {note}").trim_end_matches([':', ' ']).into()));
+    for step in &outcome.steps {
+        if calls {
+            lines.push(format!("step `{}`: exit {}", step.name, step.exit));
+            lines.extend(step.errors.iter().map(|error| format!("  {error}")));
+        } else if outcome.passed() && !step.ok() {
+            let error = step.errors.first().map_or_else(|| format!("exit {}", step.exit), |error| shorten(error));
+            lines.push(format!("{} fails, as expected: {error}", step.name));
+        }
+    }
+    let shown = outcome.findings.iter().filter(|finding| outcome.passed() || finding.kind.is_advisory());
+    lines.extend(shown.map(|finding| format!("{}: {finding}: {}", finding.step, shorten(&finding.detail))));
+    if calls {
+        lines.extend(describe_calls(outcome.journal.iter()));
+    }
+    lines.extend(outcome.notices.iter().map(|notice| format!("{DIM}note: {notice}{DIM:#}")));
+    lines.extend(outcome.explain().lines().map(str::to_owned));
+    lines.extend(outcome.work_dir.iter().map(|folder| format!("kept {}", folder.display())));
+    lines.iter().fold(head, |text, line| format!("{text}\n     {line}"))
+}
+
+fn shorten(text: &str) -> String {
+    text.char_indices().nth(200).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// A length of time, to the precision that a person cares about.
+pub fn time(time: Duration) -> String {
+    match time.as_secs() {
+        ..60 => format!("{:.1}s", time.as_secs_f64()),
+        seconds @ ..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {}m", seconds / 3600, seconds / 60 % 60),
+    }
+}

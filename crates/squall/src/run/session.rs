@@ -1,0 +1,195 @@
+//! One case under way, a step at a time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use squall_clouds::World;
+use squall_sim::{Clock, Pace};
+use squall_toolchain::Installed;
+use squall_wire::Options;
+
+use super::Runner;
+use super::state::State;
+use super::work::Work;
+use crate::configuration::{Configuration, Files};
+use crate::{Cancel, Fakes, FindingKind, Outcome, Plan, Problem, Result, Step, Verdict};
+
+/// A case under way. Give it steps one at a time, change its rules between them, and take [`Checkpoint`]s.
+///
+/// ```
+/// use squall::{Runner, Scenario, Step};
+///
+/// let runner = Runner::new()?;
+/// let scenario = Scenario::new("Two futures").tf(r#"resource "terraform_data" "it" {}"#);
+/// let mut session = runner.start(&runner.plans(&scenario)?[0])?;
+/// session.step(&Step::run("apply"))?;
+///
+/// let applied = session.checkpoint()?;
+/// assert!(session.step(&Step::run("destroy"))?.state.is_empty());
+/// assert_eq!(applied.resume()?.step(&Step::run("plan"))?.state, ["terraform_data.it"]);
+/// # Ok::<(), squall::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Session {
+    pub(super) runner: Runner,
+    pub(super) plan: Arc<Plan>,
+    pub(super) fakes: Fakes,
+    pub(super) work: Work,
+    pub(super) progress: Progress,
+    started: Instant,
+}
+
+/// All that a session knows beside its world and its files.
+#[derive(Clone, Debug)]
+pub(super) struct Progress {
+    pub outcome: Outcome,
+    pub files: Files,
+    /// The user's root module, not the copy.
+    pub root: PathBuf,
+    pub configuration: Configuration,
+    /// The names that copying put in the root module's folder. `None` before the first step.
+    pub staged: Option<BTreeSet<OsString>>,
+    pub prepared: bool,
+    pub initialised: bool,
+    pub core: Option<Installed>,
+    pub providers: BTreeMap<String, Installed>,
+    pub state: State,
+    /// The workspace that the latest program's `TF_WORKSPACE` chose.
+    pub workspace: Option<String>,
+    /// The latest step that planned, whose arguments and variables stand for those of a saved plan.
+    pub planned: Option<Step>,
+    /// What has been reported, and has not been mended since.
+    pub standing: BTreeSet<(FindingKind, String)>,
+    /// The rivals of a contested step that failed, and so left a state that differs from run to run.
+    pub unsettled: Option<Vec<String>>,
+    /// How many programs have run, which numbers their logs.
+    pub commands: u32,
+    /// Steps were left out, because an earlier one did not end as expected.
+    pub cut_short: bool,
+}
+
+/// A session as it was at one moment: the clouds, the rules, the clock and every file.
+///
+/// It can be resumed any number of times, from any thread, with no second `init`.
+pub struct Checkpoint {
+    runner: Runner,
+    plan: Arc<Plan>,
+    world: World,
+    now: Duration,
+    work: Work,
+    progress: Progress,
+}
+
+impl Session {
+    pub(super) fn new(runner: &Runner, plan: &Plan) -> Result<Self> {
+        runner.warn_of_host();
+        let (files, root) = Files::of(plan);
+        let progress = Progress {
+            outcome: Outcome::new(plan),
+            files,
+            root,
+            configuration: Configuration::default(),
+            staged: None,
+            prepared: false,
+            initialised: false,
+            core: None,
+            providers: BTreeMap::new(),
+            state: State::default(),
+            workspace: None,
+            planned: None,
+            standing: BTreeSet::new(),
+            unsettled: None,
+            commands: 0,
+            cut_short: false,
+        };
+        // The clock starts with the first command, so that installing a tool costs no simulated time.
+        let fakes = Fakes::serve(plan.world(&runner.clouds, Clock::new(Pace::Still))?, Options::default())?;
+        let (runner, plan) = (runner.clone(), Arc::new(plan.clone()));
+        Ok(Self { runner, plan, fakes, work: Work::new()?, progress, started: Instant::now() })
+    }
+
+    /// The case's fakes: to add and remove rules, and to read the journal.
+    pub fn fakes(&self) -> &Fakes {
+        &self.fakes
+    }
+
+    /// Stops, and kills every child, when this is cancelled, in place of the runner's flag.
+    pub fn set_cancel(&mut self, cancel: Cancel) {
+        self.runner.cancel = cancel;
+    }
+
+    /// Runs steps in order, as far as the first that fails where it should succeed or succeeds where it should fail.
+    pub fn run_steps(&mut self, steps: &[Step]) -> Result<()> {
+        for step in steps {
+            if self.step(step)?.ok() != step.expect.succeeds() {
+                self.progress.cut_short = true;
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// What has happened so far, judged by the steps' expectations and by the rules. No snapshot is compared.
+    pub fn outcome(&self) -> Outcome {
+        let (world, mut outcome) = (self.fakes.world(), self.progress.outcome.clone());
+        // A step that should have failed may have succeeded for want of a fault. One that broke hides the later calls.
+        if !self.progress.cut_short || outcome.steps.last().is_some_and(|step| step.ok()) {
+            outcome.problems.extend(Problem::unmatched(world.schedule()));
+        }
+        if world.journal().dropped() > 0 {
+            let dropped = world.journal().dropped();
+            outcome.notice(format!("the journal is full: its first {dropped} calls are neither shown nor counted"));
+        }
+        outcome.verdict = if outcome.problems.is_empty() { Verdict::Pass } else { Verdict::Fail };
+        outcome.rules = world.schedule().rules().map(|(_, tally)| tally.clone()).collect();
+        (outcome.wall, outcome.simulated) = (self.started.elapsed(), world.clock().now());
+        Outcome { journal: world.journal().clone(), ..outcome }
+    }
+
+    /// Copies the session as it is now.
+    pub fn checkpoint(&self) -> Result<Checkpoint> {
+        let world = self.fakes.world().clone();
+        let (runner, plan, progress) = (self.runner.clone(), Arc::clone(&self.plan), self.progress.clone());
+        Ok(Checkpoint { runner, plan, now: world.clock().now(), world, work: self.work.fork()?, progress })
+    }
+
+    /// Ends the session and leaves its work folder behind, which it returns.
+    pub fn keep(self) -> PathBuf {
+        self.work.keep()
+    }
+
+    /// Lets the clock run, unless it does already.
+    pub(super) fn start_clock(&mut self) {
+        let mut world = self.fakes.world();
+        let (epoch, now) = (world.clock().epoch(), world.clock().now());
+        if world.clock().pace() != Pace::Still {
+            return;
+        }
+        world.set_clock(match self.runner.skips() {
+            true => Clock::resume(Pace::Crawl, epoch, now),
+            // In real time the children read the real date, and the fakes must agree with it.
+            false => Clock::resume(Pace::Real, Timestamp::now().checked_sub(now).unwrap_or(epoch), now),
+        });
+        self.started = Instant::now();
+    }
+}
+
+impl Checkpoint {
+    /// A new session that carries on from here. Its outcome has the earlier steps too.
+    pub fn resume(&self) -> Result<Session> {
+        let mut world = self.world.clone();
+        world.set_clock(Clock::resume(Pace::Still, self.world.clock().epoch(), self.now));
+        Ok(Session {
+            runner: self.runner.clone(),
+            plan: Arc::clone(&self.plan),
+            fakes: Fakes::serve(world, Options::default())?,
+            work: self.work.fork()?,
+            progress: self.progress.clone(),
+            started: Instant::now(),
+        })
+    }
+}
