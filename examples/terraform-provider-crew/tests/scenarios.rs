@@ -1,0 +1,1 @@
+squall::scenarios!("scenarios");
