@@ -157,13 +157,14 @@ pub(crate) fn audit(clouds: &Clouds, store: &Store, journal: &Journal, state: &[
     audit
 }
 
-/// Where no resource type maps a kind, as with a collection, an object belongs to the resource that has its id.
+/// A resource of an unknown type owns the objects that have its id. That counts as a check only where no type maps
+/// the kind, as with a collection: elsewhere the id may be that of a parent.
 fn claim_by_id(clouds: &Clouds, held: &mut BTreeMap<String, BTreeMap<String, Held<'_>>>, id: &str) -> bool {
     let mut found = false;
-    for (_, objects) in held.iter_mut().filter(|(kind, _)| is_unmapped(clouds, kind)) {
+    for (kind, objects) in held {
         let exact = objects.contains_key(id);
         for (_, object) in objects.iter_mut().filter(|(key, _)| if exact { *key == id } else { ends_alike(key, id) }) {
-            (object.claimed, found) = (true, true);
+            (object.claimed, found) = (true, found || is_unmapped(clouds, kind));
         }
     }
     found

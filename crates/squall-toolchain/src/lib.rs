@@ -177,8 +177,8 @@ impl Toolchain {
         if !metadata.is_dir() {
             return which::which(&absolute).map_err(|_| invalid("is not an executable file".into()));
         }
-        if !absolute.join("go.mod").is_file() {
-            return Err(invalid("is a folder with no go.mod. Name a binary or the root of a Go checkout".into()));
+        if !absolute.ancestors().any(|folder| folder.join("go.mod").is_file()) {
+            return Err(invalid("is a folder with no go.mod in it or above it. Name a binary or a Go checkout".into()));
         }
         checkout::build(self, tool, &absolute, cancel)
     }

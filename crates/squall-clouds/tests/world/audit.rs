@@ -87,3 +87,12 @@ fn an_item_under_a_parent_is_found_by_its_own_id_too() {
     assert_eq!(world.audit(&[managed("acme_key", "k")]), Audit::default());
     assert_eq!(world.audit(&[managed("acme_key", "a/k")]).orphans[0].object, Key::new("acme.key", "b/k"));
 }
+
+#[test]
+fn another_providers_resource_with_an_objects_id_leaves_no_orphan() {
+    let world = &mut world();
+    let (kept, lost) = (place(world), place(world));
+    let audit = world.audit(&[managed("wrapper_order", &kept)]);
+    assert_eq!(audit.orphans.into_iter().map(|orphan| orphan.object.id).collect::<Vec<_>>(), [lost]);
+    assert_eq!(Vec::from_iter(audit.unchecked), ["wrapper_order"]);
+}
