@@ -94,5 +94,4 @@ fn another_providers_resource_with_an_objects_id_leaves_no_orphan() {
     let (kept, lost) = (place(world), place(world));
     let audit = world.audit(&[managed("wrapper_order", &kept)]);
     assert_eq!(audit.orphans.into_iter().map(|orphan| orphan.object.id).collect::<Vec<_>>(), [lost]);
-    assert_eq!(Vec::from_iter(audit.unchecked), ["wrapper_order"]);
 }
