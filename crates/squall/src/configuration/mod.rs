@@ -157,6 +157,7 @@ impl Configuration {
             given.map(|(key, value)| (key.clone(), syntax::literal(value).map(str::to_owned))).collect()
         };
         let mut setup = Setup::default();
+        setup.types.extend(self.blocks.iter().map(|block| block.type_name.clone()));
         for module in &self.modules {
             for (local, body) in &module.providers {
                 let source = module.source(local).unwrap_or_default();
