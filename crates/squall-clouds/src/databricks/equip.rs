@@ -19,6 +19,13 @@ struct Method {
     defaults: &'static [(&'static str, &'static str)],
 }
 
+const ENTRA: Method = Method {
+    auth_type: None,
+    arguments: &["azure_client_id", "azure_client_secret", "azure_use_msi"],
+    variables: &[],
+    defaults: &[],
+};
+
 const METHODS: [Method; 4] = [
     Method {
         auth_type: Some("pat"),
@@ -38,12 +45,7 @@ const METHODS: [Method; 4] = [
         variables: &["DATABRICKS_USERNAME", "DATABRICKS_PASSWORD"],
         defaults: &[("DATABRICKS_USERNAME", super::USER_NAME), ("DATABRICKS_PASSWORD", "squall")],
     },
-    Method {
-        auth_type: None,
-        arguments: &["azure_client_id", "azure_client_secret", "azure_use_msi"],
-        variables: &[],
-        defaults: &[],
-    },
+    ENTRA,
 ];
 
 /// Variables reach every block, and the provider refuses a block with two ways to sign in. So a bare block gets the
@@ -79,9 +81,12 @@ pub(super) fn equip(setup: &Setup, environment: &mut Environment) {
         let sections = profiles.iter().map(|name| format!("[{name}]\nhost = {host}\ntoken = {TOKEN}\n"));
         environment.files.insert(".databrickscfg".to_owned(), sections.collect());
     }
-    // A client that signs in through Entra ID asks Resource Manager for the host.
-    let through_entra = method.is_some_and(|method| method.auth_type.is_none());
-    if !(through_entra && setup.has_argument(PROVIDER, &["azure_workspace_resource_id"])) {
+    // A block that signs in through Entra ID can ask Resource Manager for its host, and a variable would preempt that.
+    let asks_for_host = blocks().any(|block| {
+        let through_entra = ENTRA.arguments.iter().any(|argument| block.contains_key(*argument));
+        through_entra && block.contains_key("azure_workspace_resource_id") && !block.contains_key("host")
+    });
+    if !asks_for_host {
         environment.set("DATABRICKS_HOST", host);
     }
 }

@@ -93,5 +93,5 @@ fn a_block_is_never_given_a_second_way_to_sign_in() {
     assert_eq!(equipped(&[&["profile"]]), "AUTH_TYPE HOST TOKEN .databrickscfg");
     assert_eq!(equipped(&[&["client_id"], &["host"]]), "AUTH_TYPE CLIENT_ID CLIENT_SECRET HOST");
     assert_eq!(equipped(&[&["client_id"], &["token"]]), "HOST");
-    assert_eq!(equipped(&[&["azure_use_msi", "azure_workspace_resource_id"]]), "");
+    assert_eq!(equipped(&[&["azure_use_msi", "azure_workspace_resource_id"], &["host", "token"]]), "");
 }
