@@ -1,0 +1,3 @@
+resource "time_sleep" "hour" {
+  create_duration = "1h"
+}
