@@ -26,11 +26,14 @@
 //!
 //! - `runner` (default): all that runs terraform. Without it there are only [`Fakes`] and the scenario format.
 //! - `stubs`: `Stubs`, which serves `wiremock::Mock`s behind the proxy.
+//! - `container`: `container::Squall`, which starts the container image with testcontainers.
 
 #![cfg_attr(not(feature = "runner"), allow(dead_code, rustdoc::broken_intra_doc_links))]
 
 #[cfg(feature = "runner")]
 mod configuration;
+#[cfg(feature = "container")]
+pub mod container;
 mod error;
 mod fakes;
 mod finding;
