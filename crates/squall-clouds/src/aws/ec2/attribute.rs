@@ -50,6 +50,12 @@ pub(super) fn describe(call: &mut Call<'_>) -> Answer {
     reply(json!({"instanceId": id, name: value}))
 }
 
+/// No instance has any.
+pub(super) fn get_uefi_data(call: &mut Call<'_>) -> Answer {
+    let id: String = call.param("InstanceId")?;
+    reply(only(&find(call, Some(View::Get), INSTANCE, &id)?, &["instanceId"]))
+}
+
 pub(super) fn modify(call: &mut Call<'_>) -> Answer {
     let id: String = call.param("InstanceId")?;
     let mut instance = changing(call, INSTANCE, &id)?;

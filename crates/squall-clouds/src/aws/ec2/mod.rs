@@ -34,6 +34,7 @@ const OPERATIONS: &[Row] = &[
     ("UnmonitorInstances", |call| instance::monitor(call, "disabled")),
     ("DescribeInstanceAttribute", attribute::describe),
     ("ModifyInstanceAttribute", attribute::modify),
+    ("GetInstanceUefiData", attribute::get_uefi_data),
     ("ModifyNetworkInterfaceAttribute", attribute::modify_interface),
     ("ModifyInstanceMetadataOptions", attribute::modify_metadata_options),
     ("DescribeInstanceCreditSpecifications", attribute::describe_credits),

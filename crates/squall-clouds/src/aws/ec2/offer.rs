@@ -104,7 +104,8 @@ pub(super) fn subnet(caller: &Caller, id: &str) -> Result<Value, Error> {
     let (partition, Caller { account, region, .. }) = (caller.partition(), caller);
     Ok(json!({
         "subnetId": id, "vpcId": if zone.is_some() { DEFAULT_VPC } else { OTHER_VPC }, "state": "available",
-        "availabilityZone": format!("{region}{}", zone.unwrap_or("a")), "cidrBlock": format!("172.31.{}.0/20", place * 16),
+        "availabilityZone": format!("{region}{}", zone.unwrap_or("a")),
+        "cidrBlock": format!("172.31.{}.0/20", place * 16),
         "defaultForAz": zone.is_some(), "mapPublicIpOnLaunch": zone.is_some(), "ownerId": account,
         "subnetArn": format!("arn:{partition}:ec2:{region}:{account}:subnet/{id}"),
     }))

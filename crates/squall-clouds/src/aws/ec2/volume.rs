@@ -44,9 +44,10 @@ pub(super) fn create_for(call: &mut Call<'_>, instance: &Value) -> Result<Vec<Va
             "iops": setting::<u32>(mapping, "Iops")?.unwrap_or(iops),
             "throughput": setting::<u32>(mapping, "Throughput")?.or(throughput),
             "encrypted": setting(mapping, "Encrypted")?.unwrap_or(false),
-            "kmsKeyId": setting::<String>(mapping, "KmsKeyId")?, "snapshotId": setting::<String>(mapping, "SnapshotId")?,
+            "kmsKeyId": setting::<String>(mapping, "KmsKeyId")?,
+            "snapshotId": setting::<String>(mapping, "SnapshotId")?,
             "availabilityZone": instance["placement"]["availabilityZone"], "tagSet": tags::at_launch(call, "volume")?,
-            "attachmentSet": [{"volumeId": id, "instanceId": instance["instanceId"], "device": device, "status": "attached"}],
+            "attachmentSet": [{"instanceId": instance["instanceId"], "device": device, "status": "attached"}],
         });
         call.put_implicit(VOLUME, &Caller::of(call).regional(&id), &volume);
         let ebs = json!({"volumeId": id, "status": "attached", "deleteOnTermination": goes_with_instance(mapping)});
