@@ -2,6 +2,7 @@
 
 pub mod options;
 
+pub mod replay;
 pub mod run;
 
 use clap::Subcommand;
@@ -13,6 +14,8 @@ use crate::exit::Exit;
 pub enum Command {
     /// Run the scenarios found under each path
     Run(run::Args),
+    /// Turn a pasted bug report into a scenario folder, and run it
+    Replay(replay::Args),
 }
 
 impl Command {
@@ -20,6 +23,7 @@ impl Command {
     pub fn run(self, cancel: &Cancel) -> anyhow::Result<Exit> {
         match self {
             Self::Run(args) => run::run(args, cancel),
+            Self::Replay(args) => replay::run(args, cancel),
         }
     }
 }

@@ -9,6 +9,7 @@ use squall::{Cancel, Error, Keep, Outcome, Plan, Runner, Scenario, Snapshots, Ve
 
 use super::options::RunnerOptions;
 use crate::exit::Exit;
+use crate::report::html::{self, timeline};
 use crate::report::json;
 use crate::report::terminal::Terminal;
 
@@ -33,6 +34,10 @@ pub struct Args {
     /// Print one JSON document on stdout, and the report on stderr
     #[arg(long)]
     json: bool,
+
+    /// Write a timeline of the calls, as one page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 
     /// Show each step's errors and every call
     #[arg(long)]
@@ -64,6 +69,9 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
     let outcomes: Vec<_> = results.into_iter().flatten().collect();
     if args.json && error.is_none() {
         json::print(&outcomes)?;
+    }
+    if let Some(file) = &args.html {
+        html::write(file, timeline::render(&outcomes))?;
     }
     Ok(error.unwrap_or_else(|| exit(&outcomes)))
 }

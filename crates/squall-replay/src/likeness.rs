@@ -1,0 +1,80 @@
+//! Whether an error that a run gave is the reported one.
+
+use std::collections::BTreeSet;
+
+use crate::text::{head, words};
+use crate::{Cause, Failure};
+
+/// From this likeness on, two errors differ in names and ids at most.
+pub(crate) const SAME_WORDS: f64 = 0.9;
+
+/// The words of a text that are neither names nor ids.
+fn fixed_words(text: &str) -> BTreeSet<String> {
+    let varying = re!(r#"https?://\S+|\([^()]*\)|\[[^\[\]]*\]|'[^' ]*'|"[^" ]*"[^:]|[\w:/.@=+-]*[\d_/@-][\w:/.@=+-]*"#);
+    words(&varying.replace_all(head(text, 2000), " ")).into_iter().collect()
+}
+
+/// The share of the words that two texts have in common: of the shorter one's, and of all.
+fn overlap(one: &str, other: &str) -> (f64, f64) {
+    let (one, other) = (fixed_words(one), fixed_words(other));
+    let share = |shared: usize, of: usize| if of == 0 { 1.0 } else { shared as f64 / of as f64 };
+    let shared = one.intersection(&other).count();
+    (share(shared, one.len().min(other.len())), share(2 * shared, one.len() + other.len()))
+}
+
+/// `None` if the causes differ. Otherwise how alike the words are, up to 1: another release may word it otherwise.
+pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
+    fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+        one.is_none() || other.is_none() || one == other
+    }
+    let (_, alike) = overlap(&reported.text, &seen.text);
+    let same_cause = match (&reported.cause, &seen.cause) {
+        (Cause::Reply(one), Cause::Reply(other)) => {
+            let (within, _) = overlap(&one.message, &other.message);
+            let coded = one.code.is_some() && one.code == other.code;
+            let said = fixed_words(&one.message).is_empty() == fixed_words(&other.message).is_empty() || coded;
+            let entra = |text: &str| re!(r"AADSTS\d+").find(text).map(|code| code.as_str().to_owned());
+            let same_message = match entra(&one.message) {
+                Some(code) => entra(&other.message) == Some(code),
+                None => said && within >= 0.75,
+            };
+            agree(&one.status, &other.status) && agree(&one.code, &other.code) && same_message
+        }
+        // Some clients print the message alone.
+        (Cause::Reply(one), Cause::Unexplained) => one.message.len() > 8 && seen.text.contains(&one.message),
+        (Cause::Unexplained, _) => alike >= 0.8,
+        (Cause::Timeout, Cause::Timeout) => alike >= 0.6,
+        (one, other) => one == other,
+    };
+    let kind = |failure: &Failure| failure.address.as_ref().map(|address| address.kind.clone());
+    let same_call = agree(&reported.call.operation, &seen.call.operation);
+    let wordless = matches!(reported.cause, Cause::Vanished | Cause::Crash);
+    (same_cause && same_call && agree(&kind(reported), &kind(seen))).then_some(if wordless { 1.0 } else { alike })
+}
+
+/// A phrase of the reported error for `expect` to look for: one that `seen` has too, with no name or id in it.
+pub(crate) fn phrase(reported: &Failure, seen: &str) -> String {
+    let longest = |text: &str| {
+        let varying = re!(r#"\([^()]*\)|"[^" ]*"|'[^' ]*'|\S*(?:[\d/@<>]|[a-z]-[a-z])\S*"#);
+        let mut best = "";
+        for part in varying.split(head(text, 2000)) {
+            let tokens: Vec<_> = re!(r"\S+").find_iter(part).collect();
+            for (index, first) in tokens.iter().enumerate() {
+                let runs = tokens[index..].iter().map(|last| &part[first.start()..last.end()]);
+                let run = runs.take_while(|run| run.len() <= 100 && seen.contains(run)).last().unwrap_or_default();
+                best = std::cmp::max_by_key(run, best, |it| it.len());
+            }
+        }
+        best.trim_matches([' ', ':', ',', '.']).to_owned()
+    };
+    let reply = reported.reply().cloned().unwrap_or_default();
+    let ending = match reported.cause {
+        Cause::Vanished => Some("was present, but now absent"),
+        Cause::Transport(_) => re!(r"unexpected EOF|: EOF|connection reset by peer").find(seen).map(|it| it.as_str()),
+        _ => re!(r"AADSTS\d+").find(&reply.message).map(|it| it.as_str()),
+    };
+    let message = Some(longest(&reply.message)).filter(|it| it.len() >= 12);
+    let options = [ending.map(str::to_owned), message, reply.code.clone(), Some(longest(&reported.text))];
+    let found = options.into_iter().flatten().find(|it| !it.is_empty() && seen.contains(it));
+    found.unwrap_or_else(|| head(seen, 30).to_owned())
+}

@@ -1,0 +1,160 @@
+//! Reads a report in one pass. Each part keeps a bounded amount, so a long log costs time but little memory.
+
+mod address;
+mod diagnostics;
+mod failure;
+mod grammar;
+mod lines;
+mod log;
+mod progress;
+mod snippets;
+mod versions;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use self::address::Address;
+use self::diagnostics::{Diagnostic, Diagnostics};
+pub use self::failure::{Break, Cause, Client, Failure, Reply, Stage, Target};
+use self::lines::{Line, Shape};
+use self::log::Log;
+pub(crate) use self::progress::Change;
+use self::progress::Progress;
+pub(crate) use self::snippets::Snippet;
+use self::snippets::Snippets;
+pub use self::versions::Mention;
+use self::versions::Versions;
+use crate::redact::Redactor;
+use crate::text::{brief, collapse};
+
+/// How many errors, blocks or running resources are kept.
+const MOST_KEPT: usize = 1000;
+
+/// What a pasted report says. Keys, tokens, account ids and e-mail addresses have been replaced.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Its heading, if it starts with one.
+    pub title: Option<String>,
+    /// The address that it was fetched from.
+    pub source: Option<String>,
+    /// The versions that it names, by `terraform`, `tofu` or a provider's name.
+    pub versions: BTreeMap<String, Mention>,
+    /// Its errors in order, and then its hang, if it has one.
+    pub failures: Vec<Failure>,
+    pub(crate) snippets: Vec<Snippet>,
+    pub(crate) changes: Vec<Change>,
+    /// The resource types that stand alone on a line, as under "Affected Resource(s)".
+    pub(crate) affected: Vec<String>,
+}
+
+#[derive(Default)]
+struct Reader {
+    report: Report,
+    begun: bool,
+    seen: BTreeSet<String>,
+    diagnostics: Diagnostics,
+    log: Log,
+    progress: Progress,
+    snippets: Snippets,
+    versions: Versions,
+}
+
+impl Report {
+    /// Reads Markdown, an issue thread, a CI log, `TF_LOG` output, a `-json` stream, or any mix of them.
+    pub fn parse(text: &str) -> Self {
+        let mut report = Self::unredacted(text);
+        Redactor::default().report(&mut report);
+        report
+    }
+
+    /// For the output of squall's own runs.
+    pub(crate) fn unredacted(text: &str) -> Self {
+        let mut reader = Reader::default();
+        lines::each(text, &mut |line| reader.read(line));
+        reader.finish()
+    }
+}
+
+impl Reader {
+    fn read(&mut self, line: Line<'_>) {
+        if !line.text.is_empty() {
+            self.versions.read(line);
+            self.read_prose(line);
+        }
+        if line.shape != Shape::Boxed
+            && let Some(repeated) = self.log.read(line)
+        {
+            self.keep(Some(repeated));
+        }
+        // Records of the log fall between the lines of a diagnostic.
+        if line.shape == Shape::Log {
+            return;
+        }
+        let other = self.snippets.read(line) || line.shape == Shape::Plain && Progress::is_in(line.text);
+        let ended = if other { self.diagnostics.end() } else { self.diagnostics.read(line) };
+        self.keep(ended);
+        self.progress.read(line);
+    }
+
+    fn read_prose(&mut self, line: Line<'_>) {
+        if !std::mem::replace(&mut self.begun, true) {
+            self.report.title = line.text.strip_prefix("# ").map(|title| brief(title, 160));
+        }
+        if self.report.affected.len() < MOST_KEPT
+            && let Some(found) = re!(r"^\s*[*-]? *`?([a-z]+_[a-z\d_]+)`?\s*$").captures(line.text)
+        {
+            self.report.affected.push(found[1].to_owned());
+        }
+    }
+
+    fn keep(&mut self, diagnostic: Option<Diagnostic>) {
+        // A long log may repeat errors without end, and must still leave room for the diagnostics that follow it.
+        let room = |it: &Diagnostic| self.report.failures.len() < if it.loose { MOST_KEPT / 2 } else { MOST_KEPT };
+        let Some(diagnostic) = diagnostic.filter(room) else { return };
+        let Some(mut failure) = grammar::failure(&diagnostic) else { return };
+        self.progress.explain(&mut failure, diagnostic.instance.as_deref(), diagnostic.time);
+        if self
+            .seen
+            .insert(format!("{:?} {:?} {} {}", failure.address, failure.points_at, failure.quoted, failure.text))
+        {
+            self.report.failures.push(failure);
+        }
+    }
+
+    fn finish(mut self) -> Report {
+        let last = self.diagnostics.end();
+        self.keep(last);
+        let mut failures = self.report.failures;
+        failures.iter_mut().for_each(|failure| corroborate(failure, &self.log));
+        if let Some(exchange) = self.log.failed.back().filter(|_| failures.is_empty()) {
+            let reply = exchange.reply();
+            let text = collapse(&format!("{} {}", reply.code.as_deref().unwrap_or_default(), reply.message));
+            let failure = Failure::new(exchange.line, text, Cause::Reply(reply));
+            failures.push(Failure { call: exchange.call.clone(), quoted: true, ..failure });
+        }
+        failures.extend(self.progress.hang());
+        let (versions, snippets, changes) = (self.versions.found, self.snippets.finish(), self.progress.changes);
+        Report { versions, failures, snippets, changes, ..self.report }
+    }
+}
+
+/// Adds the call and the status that the log shows for an error.
+fn corroborate(failure: &mut Failure, log: &Log) {
+    if !matches!(failure.cause, Cause::Reply(_) | Cause::Unexplained) {
+        return;
+    }
+    let printed = failure.reply().cloned().unwrap_or_default();
+    let fits = |logged: &Reply| {
+        let said = [Some(&logged.message), logged.code.as_ref()].into_iter().flatten().find(|text| text.len() > 3);
+        let same_status = printed.status.is_none_or(|status| Some(status) == logged.status);
+        same_status && said.map_or(printed.status.is_some(), |text| failure.text.contains(text))
+    };
+    let mut exchanges = log.failed.iter().rev().map(|exchange| (exchange, exchange.reply()));
+    let Some((exchange, logged)) = exchanges.find(|(_, logged)| fits(logged)) else { return };
+    if failure.call.operation.is_none() && failure.call.url.is_none() && exchange.call != Target::default() {
+        failure.call = exchange.call.clone();
+    }
+    if printed.status.is_none() {
+        failure.cause = Cause::Reply(logged);
+    }
+}
