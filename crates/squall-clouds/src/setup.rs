@@ -7,12 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 #[non_exhaustive]
 pub struct Setup {
     /// The arguments and nested blocks of each `provider` block, by the provider's name, with the value of those that
-    /// are plain strings. A backend is named like `backend.azurerm`. A provider with no block is missing.
+    /// are plain strings or booleans. A backend is named like `backend.azurerm`. A provider with no block is missing.
     pub blocks: Vec<(String, BTreeMap<String, Option<String>>)>,
     /// The types of the configuration's resources and data sources.
     pub types: BTreeSet<String>,
     /// The environment variables that the step sets.
     pub variables: BTreeSet<String>,
+    /// Where the fakes answer plain HTTP, for a client that would pass the proxy by.
+    pub url: Option<String>,
 }
 
 impl Setup {

@@ -137,7 +137,9 @@ impl Fakes {
 
     /// The same for a client that has some credentials already, with the files for its home folder.
     pub fn environment(&self, setup: &Setup) -> Environment {
-        let mut environment = self.world().clouds().environment(setup);
+        let mut setup = setup.clone();
+        setup.url = Some(self.server.url());
+        let mut environment = self.world().clouds().environment(&setup);
         environment.variables.extend(self.server.environment(&self.ca_file));
         environment
     }

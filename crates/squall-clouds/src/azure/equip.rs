@@ -1,6 +1,7 @@
 //! Credentials for the providers and the backend, which all read the same `ARM_` variables.
 
 use super::ci::GITHUB_REQUEST_URL;
+use super::imds::TOKEN_PATH;
 use super::{CLIENT_ID, SUBSCRIPTION_ID, TENANT_ID};
 use crate::{Environment, Setup};
 
@@ -21,6 +22,8 @@ pub(super) fn equip(setup: &Setup, environment: &mut Environment) {
     };
     environment.set("ARM_TENANT_ID", TENANT_ID);
     environment.set("ARM_SUBSCRIPTION_ID", SUBSCRIPTION_ID);
+    // These clients pass the proxy by when they ask for a managed identity's token.
+    setup.url.iter().for_each(|url| environment.set("ARM_MSI_ENDPOINT", format!("{url}{TOKEN_PATH}")));
     if given("use_msi") {
         return environment.set("ARM_USE_MSI", "true");
     }

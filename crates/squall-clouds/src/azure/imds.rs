@@ -9,6 +9,8 @@ use super::access::Principal;
 use super::{CLIENT_ID, SUBSCRIPTION_ID, TENANT_ID};
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Operation, Reply};
 
+pub(super) const TOKEN_PATH: &str = "/metadata/identity/oauth2/token";
+
 const MACHINE: Kind<Machine> = Kind::new("azure.imds.machine");
 const THIS: &str = "this";
 const LIFETIME: Duration = Duration::from_secs(86_399);
@@ -25,9 +27,7 @@ struct Machine {
 pub(super) fn catalog() -> Catalog {
     let fields = [("system_assigned", "system_assigned"), ("user_assigned", "user_assigned")];
     Catalog::default().objects([Object::new(MACHINE).bookkeeping().given(&fields, set_identities)]).operations([
-        Operation::new("azure.imds.GetToken", get_token)
-            .route("GET 169.254.169.254/metadata/identity/oauth2/token")
-            .public(),
+        Operation::new("azure.imds.GetToken", get_token).route(format!("GET 169.254.169.254{TOKEN_PATH}")).public(),
         Operation::new("azure.imds.GetInstance", get_instance).route("GET 169.254.169.254/metadata/instance").public(),
         Operation::new("azure.imds.GetVersions", get_versions)
             .route("GET 169.254.169.254/metadata")

@@ -14,6 +14,14 @@ fn chosen(blocks: &[(&str, &str, &str)], variables: &[&str]) -> Vec<String> {
 }
 
 #[test]
+fn managed_identity_is_asked_of_squall() {
+    let mut setup = Setup::default();
+    setup.url = Some("http://127.0.0.1:8000".into());
+    let endpoint = &Clouds::builtin().environment(&setup).variables["ARM_MSI_ENDPOINT"];
+    assert_eq!(endpoint, "http://127.0.0.1:8000/metadata/identity/oauth2/token");
+}
+
+#[test]
 fn a_secret_never_displaces_the_way_that_a_client_asks_for() {
     assert_eq!(chosen(&[], &[]), ["ARM_CLIENT_SECRET"]);
     assert_eq!(chosen(&[("azuread", "use_oidc", "false")], &[]), ["ARM_CLIENT_SECRET"]);

@@ -51,7 +51,7 @@ fn filters() {
         ("displayName eq 'o''brien'", &["O'Brien"]),
         ("displayName eq 'portal and more'", &["portal and more"]),
         ("startsWith(displayName, 'port') and not endswith(displayName,'more')", &["Portal"]),
-        ("identifierUris/any(uri:uri eq 'api://two')", &["Portal"]),
+        ("IdentifierUris/any(uri:uri eq 'api://two')", &["Portal"]),
         ("displayName in ('Portal', 'none') or notes ne null", &["Portal"]),
         ("displayName eq 'Portal' or displayName eq 'O''Brien' and notes eq true", &["Portal"]),
         ("(displayName eq 'Portal' or displayName eq 'O''Brien') and notes eq true", &[]),

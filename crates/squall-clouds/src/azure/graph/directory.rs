@@ -20,7 +20,14 @@ pub(super) fn catalog() -> Catalog {
 
 fn get_directory_object(call: &mut Call<'_>) -> Answer {
     let id = guid(call, "id")?;
-    Ok(Reply::ok(any(call, Some(View::Get), &id)?))
+    let mut object = any(call, Some(View::Get), &id)?;
+    // Graph once sent this, and azuread before 2.6.0 cannot name an owner without it.
+    object["@odata.id"] = url(&id).into();
+    Ok(Reply::ok(object))
+}
+
+pub(super) fn url(id: &str) -> String {
+    format!("https://graph.microsoft.com/v1.0/directoryObjects/{id}")
 }
 
 /// An object of one kind, through a view or as it really is.

@@ -11,7 +11,7 @@ use crate::{Call, Error};
 /// Graph limits a filter too. This bounds how deep the parser goes.
 const MOST_TOKENS: usize = 200;
 
-/// A condition on an object. Text is compared without regard to case.
+/// A condition on an object. Names and text are compared without regard to case.
 #[derive(Debug)]
 pub(super) enum Filter {
     All(Vec<Filter>),
@@ -38,7 +38,7 @@ impl Filter {
     }
 
     pub fn accepts(&self, object: &Value) -> bool {
-        let at = |path: &str| path.split('/').fold(object, |value, name| &value[name]);
+        let at = |path: &str| path.split('/').fold(object, property);
         let folded = |path: &str| at(path).as_str().map(str::to_lowercase);
         match self {
             Self::All(parts) => parts.iter().all(|part| part.accepts(object)),
@@ -55,9 +55,14 @@ impl Filter {
     pub fn is_by_id(&self) -> bool {
         match self {
             Self::All(parts) | Self::Either(parts) => parts.iter().all(Self::is_by_id),
-            other => matches!(other, Self::In(path, _) if path == "id"),
+            other => matches!(other, Self::In(path, _) if path.eq_ignore_ascii_case("id")),
         }
     }
+}
+
+fn property<'a>(object: &'a Value, name: &str) -> &'a Value {
+    let mut properties = object.as_object().into_iter().flatten();
+    properties.find(|(own, _)| own.eq_ignore_ascii_case(name)).map_or(&Value::Null, |(_, value)| value)
 }
 
 enum Token {

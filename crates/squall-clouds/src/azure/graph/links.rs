@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::applications::APPLICATION;
-use super::directory::{any, load, visible};
+use super::directory::{any, load, url, visible};
 use super::filter::Filter;
 use super::groups::GROUP;
 use super::page::Page;
@@ -74,7 +74,7 @@ impl Relation {
 
     fn get(self, call: &mut Call<'_>, holder: Kind) -> Answer {
         let Link { id, .. } = self.find(call, holder)?;
-        Ok(Reply::ok(json!({"id": id, "url": format!("https://graph.microsoft.com/v1.0/directoryObjects/{id}")})))
+        Ok(Reply::ok(json!({"id": id, "url": url(&id)})))
     }
 
     fn remove(self, call: &mut Call<'_>, holder: Kind) -> Answer {
