@@ -31,7 +31,8 @@ fn reply(entry: &Entry) -> String {
     let status = entry.status.map_or_else(|| "no reply".to_owned(), |status| status.to_string());
     let cause = entry.fault.map(|fault| fault.to_string()).or_else(|| entry.stale.then(|| "stale".to_owned()));
     let cause = cause.map(|cause| format!("[{cause}: {}]", entry.rule.as_deref().unwrap_or_default()));
-    let object = entry.writes.first().map(|written| format!("{:?} {}", written.write, written.object));
+    let own = entry.writes.iter().find(|written| Some(&written.object) == entry.object.as_ref());
+    let object = own.or(entry.writes.first()).map(|written| format!("{:?} {}", written.write, written.object));
     let object = object.map(|words| words[..1].to_lowercase() + &words[1..]);
     [Some(status), entry.code.clone(), cause, object].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
