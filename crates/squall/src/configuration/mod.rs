@@ -154,7 +154,7 @@ impl Configuration {
     pub fn setup(&self) -> Setup {
         let arguments = |body: &Map<String, Value>| {
             let given = body.iter().filter(|(_, value)| !value.is_null());
-            given.map(|(key, value)| (key.clone(), syntax::literal(value).map(str::to_owned))).collect()
+            given.map(|(key, value)| (key.clone(), syntax::setting(value))).collect()
         };
         let mut setup = Setup::default();
         setup.types.extend(self.blocks.iter().map(|block| block.type_name.clone()));

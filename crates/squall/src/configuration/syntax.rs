@@ -106,6 +106,12 @@ pub(super) fn literal(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !text.contains("${"))
 }
 
+/// A string with no expression in it, or a boolean as text.
+pub(super) fn setting(value: &Value) -> Option<String> {
+    let flag = || name(value).filter(|name| ["true", "false"].contains(name));
+    value.as_bool().map(|flag| flag.to_string()).or_else(|| literal(value).or_else(flag).map(str::to_owned))
+}
+
 /// A name such as `aws.east`, quoted or not.
 pub(super) fn name(value: &Value) -> Option<&str> {
     Some(value.as_str()?.trim_start_matches("${").trim_end_matches('}'))
