@@ -1,0 +1,14 @@
+terraform {
+  required_providers {
+    azuread = { source = "hashicorp/azuread" }
+  }
+}
+
+resource "azuread_group" "deployers" {
+  display_name     = "deployers"
+  security_enabled = true
+
+  timeouts {
+    create = "3m"
+  }
+}

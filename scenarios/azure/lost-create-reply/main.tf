@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    azuread = { source = "hashicorp/azuread" }
+  }
+}
+
+resource "azuread_application" "portal" {
+  display_name = "portal"
+}

@@ -1,0 +1,11 @@
+run "create" {
+  variables {
+    name = "portal"
+  }
+}
+
+run "rename" {
+  variables {
+    name = "renamed"
+  }
+}
