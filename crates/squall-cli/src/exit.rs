@@ -19,6 +19,11 @@ impl Exit {
     /// What a shell reports of a program that SIGPIPE ended.
     const BROKEN_PIPE: Self = Self(141);
 
+    /// The code of a program that ran in squall's place. One that does not fit must not read as success.
+    pub fn of_child(code: i32) -> Self {
+        u8::try_from(code).map_or(Self::NOT_AS_EXPECTED, Self)
+    }
+
     /// Prints an error, and returns its code.
     pub fn report(error: &anyhow::Error) -> Self {
         // The reader has gone, as `head` does, and there is nobody to tell.

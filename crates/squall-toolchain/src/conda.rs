@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::cache::{Claim, Stage, clear, files};
 use crate::program::{self, Output};
 use crate::source::{Miss, ensure_not_given_up, give_up};
-use crate::{Cancel, Error, Tool, Toolchain, lock};
+use crate::{Cancel, Error, Source, Tool, Toolchain, lock};
 
 /// The name of the work folder.
 pub(crate) const WORK: &str = "conda";
@@ -34,8 +34,7 @@ pub(crate) struct Conda<'a> {
 
 impl<'a> Conda<'a> {
     pub(crate) fn open(toolchain: &'a Toolchain, program: Option<&Path>, cancel: &'a Cancel) -> Result<Self, Miss> {
-        let on_path = || ["micromamba", "mamba", "conda"].iter().find_map(|name| which::which(name).ok());
-        let program = program.map(Path::to_owned).or_else(on_path);
+        let program = program.map(Path::to_owned).or_else(Source::conda_client);
         let program = program.ok_or_else(|| Miss::Passed("no micromamba, mamba or conda is on PATH".into()))?;
         let conda = Self { toolchain, cancel, program, claim: toolchain.cache.claim(WORK, cancel)? };
         ensure_not_given_up(&conda.program.to_string_lossy())?;

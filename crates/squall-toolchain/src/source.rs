@@ -52,6 +52,11 @@ impl Source {
         names.filter_map(source).collect()
     }
 
+    /// The first of `micromamba`, `mamba` and `conda` that is on `PATH`.
+    pub fn conda_client() -> Option<PathBuf> {
+        ["micromamba", "mamba", "conda"].iter().find_map(|name| which::which(name).ok())
+    }
+
     pub(crate) fn versions(&self, toolchain: &Toolchain, tool: &Tool, cancel: &Cancel) -> Result<Vec<Version>, Miss> {
         match self {
             Self::Official(mirrors) => official::versions(mirrors, tool),

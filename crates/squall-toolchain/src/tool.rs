@@ -62,8 +62,12 @@ pub enum Spec {
 impl Tool {
     /// The release that squall uses where nothing asks for another, if it knows the tool.
     pub fn default_version(&self) -> Option<Version> {
-        let name = self.to_string();
-        DEFAULTS.iter().find(|(tool, _)| *tool == name).and_then(|(_, version)| version.parse().ok())
+        Self::defaults().find(|(tool, _)| tool == self).map(|(_, version)| version)
+    }
+
+    /// Every tool that has a [default release](Self::default_version), with that release.
+    pub fn defaults() -> impl Iterator<Item = (Self, Version)> {
+        DEFAULTS.iter().filter_map(|(tool, version)| Some((tool.parse().ok()?, version.parse().ok()?)))
     }
 
     /// The name of its program, without version or extension.

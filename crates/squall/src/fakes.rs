@@ -13,7 +13,8 @@ use squall_wire::{Options, Server};
 use tempfile::TempDir;
 
 use crate::error::Doing;
-use crate::{Error, Given, Plan, Problem, Result};
+use crate::scenario::fill;
+use crate::{Error, Given, Plan, Problem, Result, Step};
 
 /// The fake clouds on a loopback port, until this is dropped. They have a thread of their own, so they work under any
 /// test executor.
@@ -142,6 +143,21 @@ impl Fakes {
         let mut environment = self.world().clouds().environment(&setup);
         environment.variables.extend(self.server.environment(&self.ca_file));
         environment
+    }
+
+    /// Lets a client stand in for a step: the rules that name the step apply from now on, and the environment has the
+    /// step's `env`, and its `vars` as `TF_VAR_` variables.
+    pub fn enter(&self, step: &Step, mut setup: Setup) -> Result<Environment> {
+        self.world().begin_step(step.label());
+        self.server.mark_start();
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let vars = step.vars.iter().map(|(name, value)| (format!("TF_VAR_{name}"), text(value)));
+        setup.variables.extend(step.env.keys().cloned());
+        let mut environment = self.environment(&setup);
+        for (name, value) in vars.chain(step.env.clone()) {
+            environment.set(&name, fill(&value, &self.url(), |kind| self.world().token(kind))?);
+        }
+        Ok(environment)
     }
 
     /// Adds a rule after the others, and returns its name.

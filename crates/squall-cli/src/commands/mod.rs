@@ -1,9 +1,18 @@
 //! One module for each command: its `Args`, and a `run` that returns how to exit.
 
+mod backdrop;
 pub mod options;
+mod shard;
 
+mod check;
+mod doctor;
+mod exec;
+mod init;
+mod list;
 pub mod replay;
 pub mod run;
+mod serve;
+mod tools;
 
 use clap::Subcommand;
 use squall::Cancel;
@@ -16,6 +25,20 @@ pub enum Command {
     Run(run::Args),
     /// Turn a pasted bug report into a scenario folder, and run it
     Replay(replay::Args),
+    /// Run any command against the fakes, such as `go test ./...`
+    Exec(exec::Args),
+    /// Keep the fakes up, and print the environment that sends a client to them
+    Serve(serve::Args),
+    /// Start a scenario
+    Init(init::Args),
+    /// Show the operations, objects and tokens that rules can name
+    List(list::Args),
+    /// Say what of a configuration the fakes serve
+    Check(check::Args),
+    /// Manage the cache of terraform and providers
+    Tools(tools::Args),
+    /// Say what works on this host
+    Doctor(doctor::Args),
 }
 
 impl Command {
@@ -24,6 +47,13 @@ impl Command {
         match self {
             Self::Run(args) => run::run(args, cancel),
             Self::Replay(args) => replay::run(args, cancel),
+            Self::Exec(args) => exec::run(args, cancel),
+            Self::Serve(args) => serve::run(args, cancel),
+            Self::Init(args) => init::run(args),
+            Self::List(args) => list::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Tools(args) => tools::run(args, cancel),
+            Self::Doctor(args) => doctor::run(args),
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::num::NonZeroUsize;
 
+use serde::{Deserialize, Serialize};
 use squall::toolchain::{Provider, Spec};
 use squall::{Cancel, Runner};
 
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Tools and clock")]
 pub struct RunnerOptions {
     /// Use this terraform, unless a case pins its own

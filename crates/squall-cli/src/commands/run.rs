@@ -8,10 +8,12 @@ use squall::sim::unknown;
 use squall::{Cancel, Error, Keep, Outcome, Plan, Runner, Scenario, Snapshots, Verdict};
 
 use super::options::RunnerOptions;
+use super::shard::Shard;
 use crate::exit::Exit;
 use crate::report::html::{self, timeline};
-use crate::report::json;
+use crate::report::junit::Junit;
 use crate::report::terminal::Terminal;
+use crate::report::{github, json};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,6 +29,10 @@ pub struct Args {
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
 
+    /// Run only this part of the cases, such as 2/8 for the second of eight
+    #[arg(long, value_name = "INDEX/COUNT")]
+    shard: Option<Shard>,
+
     /// Write the snapshot of each case that meets its expectations
     #[arg(long)]
     update: bool,
@@ -38,6 +44,10 @@ pub struct Args {
     /// Write a timeline of the calls, as one page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+
+    /// Write a JUnit report to this file
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
 
     /// Show each step's errors and every call
     #[arg(long)]
@@ -57,7 +67,9 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         runner = runner.snapshots(Snapshots::Update);
     }
     let plans = select(load(&runner, &args.paths)?, &args)?;
+    let plans = args.shard.into_iter().fold(plans, |plans, shard| shard.take(plans));
     plans.iter().try_for_each(|plan| runner.check(plan))?;
+    let junit = args.junit.as_deref().map(Junit::create).transpose()?;
 
     let mut terminal = Terminal::new(plans.len(), args.json, args.calls);
     let results = runner.run_all(&plans, |event| terminal.show(&event));
@@ -65,6 +77,8 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         return Err(Error::Cancelled.into());
     }
     terminal.finish(&results);
+    github::annotate(&plans, &results);
+    junit.map(|junit| junit.write(&plans, &results)).transpose()?;
     let error = results.iter().find_map(|result| result.as_ref().err()).map(|error| Exit(error.exit_code()));
     let outcomes: Vec<_> = results.into_iter().flatten().collect();
     if args.json && error.is_none() {

@@ -1,6 +1,10 @@
 //! Outcomes, for people and for other programs.
 
+pub mod github;
 pub mod html;
 pub mod json;
+pub mod junit;
+pub mod shell;
 pub mod style;
 pub mod terminal;
+pub mod text;

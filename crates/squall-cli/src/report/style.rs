@@ -6,3 +6,4 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub const DIM: Style = Style::new().dimmed();
+pub const HEADING: Style = Style::new().bold();

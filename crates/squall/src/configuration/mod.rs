@@ -3,6 +3,7 @@
 mod constraint;
 mod files;
 mod module;
+mod references;
 mod syntax;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -61,6 +62,7 @@ pub struct Configuration {
     pub unfetched: BTreeSet<String>,
     /// Each folder once, the root first.
     pub(crate) modules: Vec<Module>,
+    pub(crate) references: references::References,
 }
 
 /// A `resource`, `data` or `ephemeral` block.
@@ -127,6 +129,12 @@ impl Configuration {
         let configuration = Self::load(&Files::default(), &absolute(folder.as_ref()))?;
         configuration.require_files()?;
         Ok(configuration)
+    }
+
+    /// Whether a folder has any file of a module.
+    pub fn is_in(folder: impl AsRef<Path>) -> Result<bool> {
+        let files = Files::default().list(folder.as_ref())?;
+        Ok(files.iter().filter_map(|file| file.file_name()).any(|name| is_configuration(&name.to_string_lossy())))
     }
 
     /// Reads the root module that a case starts with. It may have no files, if no step runs terraform.
@@ -220,6 +228,7 @@ impl Walk<'_> {
             }
         }
         let prefix: String = path.iter().map(|name| format!("module.{name}.")).collect();
+        references::place(&mut self.found.references, &prefix, &module.references);
         for declared in &module.declared {
             let mode = match declared.mode {
                 Mode::Resource => "",

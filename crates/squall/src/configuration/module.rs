@@ -8,6 +8,7 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::files::Files;
+use super::references::{self, References};
 use super::syntax::{self, Item, labelled, literal, name, tables};
 use super::{Mode, OVERRIDE_FILE};
 use crate::Result;
@@ -59,6 +60,7 @@ pub(crate) struct Module {
     /// Files and folders outside this one that it seems to read.
     pub outside: BTreeSet<PathBuf>,
     pub(super) declared: Vec<Declared>,
+    pub(super) references: References,
 }
 
 /// Whether terraform or OpenTofu reads a file of this name as part of a module.
@@ -81,7 +83,10 @@ impl Module {
             if text.contains("../") {
                 module.outside.extend(WAY_OUT.captures_iter(&text).map(|found| absolute(&folder.join(&found[1]))));
             }
-            syntax::parse(&path, &text)?.into_iter().for_each(|item| module.add(item, &path));
+            for item in syntax::parse(&path, &text)? {
+                references::note(&mut module.references, &item);
+                module.add(item, &path);
+            }
         }
         Ok(module)
     }

@@ -8,7 +8,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, iter};
 
-use squall_process::{Ending, Job, Skip, host};
+use squall_clouds::Environment;
+use squall_process::{Ending, Exit, Job, Skip, host};
 use squall_sim::Span;
 
 use super::diagnostics;
@@ -73,21 +74,33 @@ impl Session {
         variables: &BTreeMap<String, String>,
         timeout: Duration,
     ) -> Result<Ran> {
-        let (mut setup, home) = (self.progress.configuration.setup(), self.work.path("home"));
+        let mut setup = self.progress.configuration.setup();
         setup.variables = variables.keys().cloned().collect();
         setup.blocks.extend(self.backend_arguments(words));
-        let environment = self.fakes.environment(&setup);
+        let mut command = self.command_at_home(program, &self.fakes.environment(&setup))?;
+        command.args(words).envs(variables);
+        let ran = self.run_job(self.job(command, timeout), words, timeout);
+        self.fakes.server().settle();
+        ran
+    }
+
+    /// A command with the case's home folder, and what sends it to the fakes.
+    pub(super) fn command_at_home(&self, program: &Path, environment: &Environment) -> Result<Command> {
+        let home = self.work.path("home");
         // A step may have written its own.
         for (path, text) in environment.files.iter().filter(|(path, _)| !home.join(path).exists()) {
             write(&home.join(path), text)?;
         }
-        let mut command = self.command(program, words);
+        let mut command = self.command(program, &[]);
         command.envs(["HOME", "USERPROFILE", "APPDATA"].map(|name| (name, &home)));
-        command.env("TF_CLI_CONFIG_FILE", self.work.shared("terraformrc"));
-        command.envs(&environment.variables).envs(variables);
+        command.env("TF_CLI_CONFIG_FILE", self.work.shared("terraformrc")).envs(&environment.variables);
+        Ok(command)
+    }
 
+    /// The command, sealed and on the clock as far as the host allows.
+    pub(super) fn job(&self, command: Command, timeout: Duration) -> Job {
         let (server, clock, skips) = (self.fakes.server(), self.fakes.clock(), self.runner.skips());
-        let job = Job {
+        Job {
             skip: skips.then(|| Skip { server: server.thread(), scratch: self.work.path("tmp") }),
             seal: host().seal.is_ok().then(|| server.seal()),
             deadline: Some(clock.now() + timeout),
@@ -95,10 +108,15 @@ impl Session {
             signaller: server.signaller(),
             clock,
             ..Job::new(command, &self.runner.cancel)
-        };
-        let ran = self.run_job(job, words, timeout);
-        self.fakes.server().settle();
-        ran
+        }
+    }
+
+    /// Adds what a tree cost to the outcome.
+    pub(super) fn account(&mut self, exit: &Exit) {
+        self.progress.outcome.cpu += exit.cpu;
+        if let Some((program, _)) = exit.slowed_by.as_ref().filter(|(_, time)| *time >= NOTABLY_SLOW) {
+            self.progress.outcome.notice(format!("time was not skipped while `{program}`, which is not Go, waited"));
+        }
     }
 
     /// Fetches remote modules. This is the one command that has the network: it starts no provider and no backend.
@@ -132,10 +150,7 @@ impl Session {
         job.command.stdin(Stdio::null()).stdout(create(&stdout)?).stderr(create(&stderr)?);
         let exit = job.run().doing("run", &program)?;
 
-        self.progress.outcome.cpu += exit.cpu;
-        if let Some((program, _)) = exit.slowed_by.filter(|(_, time)| *time >= NOTABLY_SLOW) {
-            self.progress.outcome.notice(format!("time was not skipped while `{program}`, which is not Go, waited"));
-        }
+        self.account(&exit);
         let overran = match exit.ending {
             Ending::Exited => None,
             Ending::Cancelled => return Err(Error::Cancelled),

@@ -4,6 +4,7 @@ mod attempt;
 mod checks;
 mod child;
 mod diagnostics;
+mod exec;
 mod findings;
 mod judge;
 mod overrides;

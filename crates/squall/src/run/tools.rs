@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use squall_process::write_launcher;
-use squall_toolchain::{Installed, Spec, Tool, Version, platform};
+use squall_toolchain::{Installed, Provider, Spec, Tool, Version, platform};
 
 use super::platform::require_trust;
 use super::session::Session;
@@ -99,19 +99,20 @@ impl Session {
     /// Puts a launcher in the mirror, which terraform then hashes in place of the provider.
     fn publish(&self, tool: &Tool, installed: &Installed) -> Result<()> {
         let Tool::Provider(provider) = tool else { return Ok(()) };
-        let (version, (os, arch)) = (installed.version.clone().unwrap_or(UNRELEASED), platform());
-        let name = format!("{}_v{version}", tool.program());
+        let name = format!("{}_v{}", tool.program(), installed.version.clone().unwrap_or(UNRELEASED));
         // Terraform 0.12 knows no mirror.
         if self.progress.core.as_ref().and_then(|core| core.version.as_ref()).is_some_and(|it| allows("< 0.13", it)) {
             return launcher(&self.work.path("home/.terraform.d/plugins"), &name, &installed.path);
         }
-        let hosts = [provider.host()].into_iter().chain(provider.is_public().then_some("registry.opentofu.org"));
-        for host in hosts {
-            let package = [host, provider.namespace(), provider.name(), &version.to_string(), &format!("{os}_{arch}")];
-            let folder = package.iter().fold(self.work.shared("mirror"), |folder, part| folder.join(part));
-            launcher(&folder, &name, &installed.path)?;
-        }
-        Ok(())
+        let mut hosts = [provider.host()].into_iter().chain(provider.is_public().then_some("registry.opentofu.org"));
+        hosts.try_for_each(|host| launcher(&self.package(host, provider, installed), &name, &installed.path))
+    }
+
+    /// The mirror's folder for a provider, as the registry at `host` would offer it.
+    pub(super) fn package(&self, host: &str, provider: &Provider, installed: &Installed) -> PathBuf {
+        let (version, (os, arch)) = (installed.version.clone().unwrap_or(UNRELEASED), platform());
+        let parts = [host, provider.namespace(), provider.name(), &version.to_string(), &format!("{os}_{arch}")];
+        parts.iter().fold(self.work.shared("mirror"), |folder, part| folder.join(part))
     }
 }
 

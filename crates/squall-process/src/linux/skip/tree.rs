@@ -50,6 +50,9 @@ impl Tree {
     pub(super) fn new(clock: Clock, server: Server) -> io::Result<Self> {
         let server = Thread::open(std::process::id() as i32, server.0 as i32, clock.now())
             .map_err(|error| io::Error::other(format!("/proc does not show what threads are doing ({error})")))?;
+        if server.runs().unwrap_or(0) == 0 {
+            return Err(io::Error::other("this kernel does not count how often a thread runs (CONFIG_SCHED_INFO)"));
+        }
         Ok(Self { clock, processes: BTreeMap::new(), server, suspect: None, work: Work::default() })
     }
 

@@ -1,0 +1,114 @@
+//! `squall exec -- go test`.
+//!
+//! `go` stays outside: it needs the user's modules and network, its kill timer must stay real, and after a jump of
+//! days it would empty its build cache. Through `-exec` it starts a `squall exec` for each test binary.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{self, Path};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use squall::process::Job;
+use squall::toolchain::Spec;
+use squall::{Cancel, Error};
+
+use super::Terms;
+use crate::exit::Exit;
+
+/// The variable that hands the terms on, as JSON. Go's own quoting of `-exec` cannot carry every text.
+pub const TERMS: &str = "SQUALL_EXEC_TERMS";
+
+/// After Ctrl-C, how long `go` and the test binaries have to clear their temporary folders away.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// If the command is `go test`, where its flags may start. `-C DIR` must stay first, on either side of `test`.
+pub fn end_of_test_verb(command: &[OsString]) -> Option<usize> {
+    let past_folder = |at: usize| match command.get(at).and_then(|word| word.to_str()) {
+        Some("-C" | "--C") => at + 2,
+        Some(word) if word.starts_with("-C=") || word.starts_with("--C=") => at + 1,
+        _ => at,
+    };
+    // Other releases of Go are installed under names such as `go1.25.3`.
+    let name = Path::new(command.first()?).file_stem()?.to_str()?;
+    let is_go = name == "go" || name == "gotip" || name == "go1" || name.starts_with("go1.");
+    let verb = past_folder(1);
+    (is_go && command.get(verb)? == "test").then(|| past_folder(verb + 1).min(command.len()))
+}
+
+pub fn test(command: &[OsString], at: usize, terms: Terms, cancel: &Cancel) -> anyhow::Result<Exit> {
+    let mut flags = command[at..].iter().map(|word| word.to_string_lossy()).take_while(|word| word != "-args");
+    let has_exec = flags.any(|word| matches!(word.split('=').next(), Some("-exec" | "--exec")));
+    ensure!(!has_exec, "squall runs the test binaries through `-exec`, so `go test` cannot be given another");
+    let go = which::which(&command[0]).map_err(|_| {
+        Error::Unavailable(format!("{} is unavailable: it is not on PATH", command[0].to_string_lossy()))
+    })?;
+
+    // A mistake is reported once, and terraform is installed once, before any package is built.
+    let runner = terms.options.runner(cancel)?;
+    runner.start(&terms.backdrop.load(&runner)?.0)?.install_named_tools()?;
+
+    let mut go = Command::new(go);
+    go.args(&command[1..at]).arg("-exec").arg(wrapper(&env::current_exe()?)?).args(&command[at..]);
+    go.env(TERMS, serde_json::to_string(&anchored(terms)?).context("cannot hand the options on to `go test`")?);
+    let (late, ended) = (Cancel::default(), Cancel::default());
+    let exit = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let mut waited = Duration::ZERO;
+            while !ended.is_cancelled() && waited < GRACE {
+                std::thread::sleep(GRACE / 50);
+                waited += if cancel.is_cancelled() { GRACE / 50 } else { Duration::ZERO };
+            }
+            late.cancel();
+        });
+        let exit = Job { foreground: true, ..Job::new(go, &late) }.run();
+        ended.cancel();
+        exit
+    });
+    ensure!(!cancel.is_cancelled(), Error::Cancelled);
+    Ok(Exit::of_child(exit.context("cannot run `go test`")?.code))
+}
+
+/// Each test binary starts in the folder of its package.
+fn anchored(mut terms: Terms) -> anyhow::Result<Terms> {
+    terms.backdrop.scenario = terms.backdrop.scenario.map(path::absolute).transpose()?;
+    let options = &mut terms.options;
+    let providers = options.providers.iter_mut().map(|(_, tool)| tool);
+    for tool in options.terraform.iter_mut().chain(&mut options.tofu).chain(providers) {
+        if let Spec::Path(relative) = tool.parse()? {
+            *tool = path::absolute(relative)?.to_string_lossy().into_owned();
+        }
+    }
+    Ok(terms)
+}
+
+/// Go splits the value at spaces outside quotes, and knows no escapes.
+fn wrapper(squall: &Path) -> anyhow::Result<String> {
+    let unfit = || format!("`go test -exec` cannot take the path {}: move squall elsewhere", squall.display());
+    let text = squall.to_str().with_context(unfit)?;
+    let quote = ['\'', '"'].into_iter().find(|quote| !text.contains(*quote)).with_context(unfit)?;
+    Ok(format!("{quote}{text}{quote} exec --"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn go_test_is_told_from_other_commands() {
+        let at = |line: &str| end_of_test_verb(&line.split(' ').map(Into::into).collect::<Vec<_>>());
+        for (line, end) in [("go test", 2), ("/bin/go1.25.3 test -v", 2), ("go -C a test", 4), ("go test -C=a .", 3)] {
+            assert_eq!(at(line), Some(end), "{line}");
+        }
+        for line in ["go", "go run test", "cargo test", "go -C test"] {
+            assert_eq!(at(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn an_awkward_path_stays_one_word() {
+        assert_eq!(wrapper("/it's here/squall".as_ref()).unwrap(), r#""/it's here/squall" exec --"#);
+        assert!(wrapper(r#"/'"/squall"#.as_ref()).is_err());
+    }
+}

@@ -1,0 +1,73 @@
+//! `squall list`.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use anyhow::bail;
+use serde_json::{Value, json};
+use squall::sim::unknown;
+use squall::{Clouds, Pattern, Span};
+
+use crate::exit::Exit;
+use crate::report::style::HEADING;
+use crate::report::text::columns;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Show only the names that hold this text, or that match it as a rule's pattern would
+    filter: Option<String>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// One sort of name: its key in JSON, its heading, and each name with a remark.
+type Section = (&'static str, &'static str, BTreeMap<String, String>);
+
+fn sections(clouds: &Clouds) -> [Section; 6] {
+    let operations = clouds.operations().map(|op| (op.name.clone(), op.routes.first().cloned().unwrap_or_default()));
+    let objects = clouds.objects().map(|object| {
+        let given = object.given_fields().map(|fields| match fields.is_empty() {
+            true => "given: any field".to_owned(),
+            false => format!("given: {}", fields.join(", ")),
+        });
+        (object.kind.clone(), given.unwrap_or_default())
+    });
+    let tokens = clouds.tokens().map(|token| (token.kind.clone(), format!("lasts {}", Span(token.lifetime))));
+    let resources = clouds.resources().map(|resource| (resource.name.clone(), resource.object.clone()));
+    let bare = |name: &str| (name.to_owned(), String::new());
+    let backends = clouds.catalogs().flat_map(|(_, catalog)| &catalog.backends).map(|backend| bare(&backend.name));
+    [
+        ("operations", "Operations, for `on` and `seen_by`", operations.collect()),
+        ("objects", "Kinds of object, for [[lag]] and [[given]]", objects.collect()),
+        ("tokens", "Kinds of token, for [[token]]", tokens.collect()),
+        ("resources", "Resource types", resources.collect()),
+        ("data_sources", "Data sources", clouds.data_sources().map(bare).collect()),
+        ("backends", "Backends", backends.collect()),
+    ]
+}
+
+pub fn run(args: Args) -> anyhow::Result<Exit> {
+    let mut sections = sections(&Clouds::builtin());
+    if let Some(filter) = &args.filter {
+        let (pattern, text) = (Pattern::from(filter.as_str()), filter.trim().to_lowercase());
+        let fits = |name: &str| pattern.matches(name) || name.to_lowercase().contains(&text);
+        let names = sections.iter().flat_map(|(.., names)| names.keys());
+        if !names.clone().any(|name| fits(name)) {
+            bail!(unknown("name", filter, names));
+        }
+        sections.iter_mut().for_each(|(.., names)| names.retain(|name, _| fits(name)));
+    }
+    let text = if args.json {
+        let lists = sections.map(|(key, _, names)| (key, Value::from_iter(names.into_keys())));
+        format!("{:#}\n", Value::from_iter([("format", json!(1))].into_iter().chain(lists)))
+    } else {
+        let shown = sections.into_iter().filter(|(.., names)| !names.is_empty()).map(|(_, heading, names)| {
+            format!("{HEADING}{heading}{HEADING:#}\n{}", columns(names.into_iter().map(Into::into), "  "))
+        });
+        shown.collect::<Vec<_>>().join("\n")
+    };
+    anstream::stdout().write_all(text.as_bytes())?;
+    Ok(Exit::AS_EXPECTED)
+}

@@ -1,0 +1,61 @@
+//! `squall serve`.
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::{anyhow, ensure};
+use squall::clouds::Setup;
+use squall::wire::Options;
+use squall::{Cancel, Fakes, Pace, Runner};
+
+use super::backdrop::{Backdrop, sum_up};
+use crate::exit::Exit;
+use crate::report::shell::Shell;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The address and port. Port 0 is any free one
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:0")]
+    listen: SocketAddr,
+
+    /// What clients must present. Needed on any address but loopback
+    #[arg(long, env = "SQUALL_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+
+    /// How to print the environment [default: for the shell in SHELL]
+    #[arg(long)]
+    shell: Option<Shell>,
+
+    /// The same as --shell json
+    #[arg(long, conflicts_with = "shell")]
+    json: bool,
+
+    /// Use this seed for every draw
+    #[arg(long)]
+    seed: Option<u64>,
+
+    #[command(flatten)]
+    backdrop: Backdrop,
+}
+
+pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
+    let Args { listen, token, shell, json, seed, backdrop } = args;
+    ensure!(
+        listen.ip().is_loopback() || token.as_ref().is_some_and(|token| !token.is_empty()),
+        "{listen} is not a loopback address, so it needs a token: set SQUALL_TOKEN, or give --token"
+    );
+    let (plan, step) = backdrop.load(&seed.into_iter().fold(Runner::new()?, Runner::seed))?;
+    let fakes = Fakes::builder().plan(plan).pace(Pace::Real).options(Options { listen, token }).start()?;
+    let variables = fakes.enter(&step, Setup::default())?.variables;
+    let shell = if json { Shell::Json } else { shell.unwrap_or_else(Shell::detect) };
+    let script = shell.script(&variables).map_err(|name| anyhow!("a shell cannot set `{name}`: use --json"))?;
+    // One write, so that whoever waits for the file never reads a part of it.
+    io::stdout().write_all(script.as_bytes())?;
+    anstream::eprintln!("Serving at {} until Ctrl-C", fakes.url());
+    while !cancel.is_cancelled() {
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    sum_up(&fakes);
+    Ok(Exit::AS_EXPECTED)
+}
