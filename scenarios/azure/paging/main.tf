@@ -4,17 +4,14 @@ terraform {
   }
 }
 
-resource "azuread_user" "staff" {
-  count               = 101
-  user_principal_name = "user${count.index}@example.com"
-  display_name        = "User ${count.index}"
-  password            = "Placeholder-0nly!"
+data "azuread_users" "staff" {
+  return_all = true
 }
 
 resource "azuread_group" "staff" {
   display_name     = "staff"
   security_enabled = true
-  members          = azuread_user.staff[*].object_id
+  members          = data.azuread_users.staff.object_ids
 }
 
 data "azuread_group" "staff" {

@@ -48,6 +48,15 @@ fn an_assertion_is_good_until_it_expires() {
 }
 
 #[test]
+fn a_secret_that_squall_made_expires() {
+    let mut azure = Azure::new();
+    let proof = format!("client_secret={}", azure.token("client_secret"));
+    assert_eq!(outcome(&mut azure, &proof), CALLER_ID);
+    azure.wait(180 * 24 * 3600);
+    assert_eq!(outcome(&mut azure, &proof), 7000222);
+}
+
+#[test]
 fn a_bad_form_gets_the_number_of_its_mistake() {
     let mut azure = Azure::new();
     assert_eq!(outcome(&mut azure, "client_secret="), 7000216);

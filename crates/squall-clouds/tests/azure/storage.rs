@@ -75,8 +75,8 @@ fn workspaces_are_blobs_beside_the_key() {
 fn a_call_that_is_not_served_does_not_overwrite_the_blob() {
     let azure = &mut Azure::new();
     azure.give("blob.blob", json!({"account": "account", "container": "tfstate", "name": "state", "content": "given"}));
-    for tail in ["/state?comp=block", "/state?comp=lease"] {
-        assert_eq!(code(blob(azure, "PUT", tail, &[("lease-action", "change")])), "NotServed");
+    for (method, tail) in [("PUT", "/state?comp=block"), ("PUT", "/state?comp=lease"), ("DELETE", "/state?comp=other")] {
+        assert_eq!(code(blob(azure, method, tail, &[("lease-action", "change")])), "NotServed");
     }
     assert_eq!(blob(azure, "GET", "/state", &[]).text(), "given");
 }
@@ -99,4 +99,24 @@ fn a_key_must_be_the_accounts_and_a_signature_in_time() {
         ["&sig=x&se=2030-01-02T00:00:00Z", "&sig=x&se=2029-12-31T00:00:00Z"].map(|sas| status(sas, None)),
         [200, 403]
     );
+}
+
+#[test]
+fn a_snapshot_keeps_the_old_content_and_guards_its_blob() {
+    let azure = &mut Azure::new();
+    azure.give("blob.blob", json!({"account": "account", "container": "tfstate", "name": "state", "content": "given"}));
+    let time = blob(azure, "PUT", "/state?comp=snapshot", &[]).headers["x-ms-snapshot"].to_str().unwrap().to_owned();
+    blob(azure, "PUT", "/state", &[]);
+    assert_eq!(blob(azure, "GET", &format!("/state?snapshot={time}"), &[]).text(), "given");
+    assert_eq!(code(blob(azure, "DELETE", "/state", &[])), "SnapshotsPresent");
+    blob(azure, "DELETE", "/state", &[("delete-snapshots", "include")]);
+    assert_eq!(azure.0.store().count(), 0);
+}
+
+#[test]
+fn a_conditional_write_needs_the_newest_tag() {
+    let mut azure = Azure::new();
+    let mut put = |name: &str, tag: &str| azure.send(Request::new("PUT", &format!("{CONTAINER}/state")).with_header(name, tag));
+    let tag = put("if-none-match", "*").headers["etag"].to_str().unwrap().to_owned();
+    assert_eq!([put("if-none-match", "*"), put("if-match", &tag), put("if-match", &tag)].map(|it| it.status), [412, 201, 412]);
 }

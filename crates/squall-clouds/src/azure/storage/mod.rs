@@ -38,7 +38,8 @@ pub(super) fn identify(request: &Request, routes: &Routes) -> Option<Identified>
     }
     let mut asked = routes.identify(&routed)?;
     // A `comp` that no route names must not be taken for a plain read or write.
-    if asked.params.get("comp").is_some() && ["azure.blob.GetBlob", "azure.blob.PutBlob"].contains(&asked.op.as_str()) {
+    let plain = ["GetBlob", "GetBlobProperties", "PutBlob", "DeleteBlob"].iter().any(|name| asked.op.ends_with(name));
+    if plain && asked.params.get("comp").is_some() {
         return Some(Identified::unrouted(request));
     }
     asked.params["account"] = account.into();
