@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::instances::INSTANCE;
-use super::{Service, crn, optional, required, targeted};
+use super::{Service, crn, optional, required};
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Problem, Reply};
 
 const KMS: Service = Service("kms", &["*.kms.cloud.ibm.com/api/v2"]);
@@ -37,8 +37,7 @@ fn give(call: &mut Call<'_>) -> Answer {
 }
 
 fn prefix(call: &Call<'_>) -> Result<String, Error> {
-    let instance = targeted(call, "bluemix-instance", "instance")?;
-    instance.map(|guid| guid + "/").ok_or_else(|| call.error(Problem::Missing("Bluemix-Instance".into())))
+    Ok(required(call, "instance")? + "/")
 }
 
 fn find(call: &mut Call<'_>) -> Result<Value, Error> {

@@ -13,7 +13,9 @@ mod vpc;
 
 use serde_json::Value;
 
-use crate::{Answer, Call, Catalog, Cloud, Environment, Error, Operation, Problem, Request, Response, Setup};
+use crate::{
+    Answer, Call, Catalog, Cloud, Environment, Error, Identified, Operation, Problem, Request, Response, Routes, Setup,
+};
 
 /// The id of the account.
 pub const ACCOUNT: &str = "5c0a11f4ce5c0a11f4ce5c0a11f4ce00";
@@ -23,6 +25,10 @@ pub const API_KEY: &str = "squall-ibm-api-key";
 
 /// Where a request that names no region is served.
 const DEFAULT_REGION: &str = "us-south";
+
+/// Headers that say where a call is aimed, and the parameters that rules and `call` steps know them as.
+const TARGETS: [(&str, &str); 3] =
+    [("x-auth-resource-group", "resource_group"), ("x-region", "region"), ("bluemix-instance", "instance")];
 
 /// Fake IBM Cloud.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,6 +42,16 @@ impl Cloud for Ibm {
     fn catalog(&self) -> Catalog {
         let services = [iam::catalog, iks::catalog, groups::catalog, instances::catalog, kms::catalog, tags::catalog];
         services.into_iter().fold(vpc::catalog(), |all, service| all.and(service()))
+    }
+
+    fn identify(&self, request: &Request, routes: &Routes) -> Option<Identified> {
+        let mut asked = routes.identify(request)?;
+        for (header, param) in TARGETS {
+            if let Some(text) = request.header(header).filter(|text| !text.is_empty()) {
+                asked.params[param] = text.into();
+            }
+        }
+        Some(asked)
     }
 
     fn authenticate(&self, call: &mut Call<'_>) -> Result<Value, Error> {
@@ -92,14 +108,6 @@ fn optional(call: &Call<'_>, name: &str) -> Result<Option<String>, Error> {
 /// A text parameter that may not be blank.
 fn required(call: &Call<'_>, name: &str) -> Result<String, Error> {
     optional(call, name)?.ok_or_else(|| call.error(Problem::Missing(name.to_owned())))
-}
-
-/// What a header says, or for a `call` step, which has no headers, the parameter.
-fn targeted(call: &Call<'_>, header: &str, param: &str) -> Result<Option<String>, Error> {
-    match call.request.header(header).filter(|text| !text.is_empty()) {
-        Some(text) => Ok(Some(text.to_owned())),
-        None => optional(call, param),
-    }
 }
 
 /// A test for the stored objects that have every field that the call filters by. Each pair is a parameter and a JSON

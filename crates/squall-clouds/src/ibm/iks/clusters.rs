@@ -8,7 +8,7 @@ use super::{IKS, INGRESS_READY, MASTER_READY, MASTER_UPDATED, MINUTE, Moment, TE
 use super::{addons, keys, now, workers};
 use crate::ibm::groups::Group;
 use crate::ibm::tags::TAGS;
-use crate::ibm::{crn, last_id, optional, required};
+use crate::ibm::{crn, filter, last_id, optional, required};
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Problem, Reply, Resource, View};
 
 const CLUSTER: Kind<Cluster> = Kind::new("ibm.iks.cluster");
@@ -187,8 +187,8 @@ fn get(call: &mut Call<'_>) -> Answer {
 }
 
 fn list(call: &mut Call<'_>) -> Answer {
-    let group = call.request.header("x-auth-resource-group").filter(|group| !group.is_empty());
-    let found = scan(call, Some(View::List), |it| group.is_none_or(|group| it["group"]["id"] == group));
+    let wanted = filter(call, &[("resource_group", "/group/id")])?;
+    let found = scan(call, Some(View::List), wanted);
     Ok(Reply::ok(found.iter().map(|cluster| cluster.show(now(call))).collect()))
 }
 

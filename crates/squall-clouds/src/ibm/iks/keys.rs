@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{IKS, clusters};
 use crate::ibm::groups::Group;
 use crate::ibm::iam::is_service_id;
-use crate::ibm::{DEFAULT_REGION, targeted};
+use crate::ibm::{DEFAULT_REGION, optional};
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, View};
 
 /// The identity of its owner, under `region/group`.
@@ -24,7 +24,7 @@ pub(super) fn catalog() -> Catalog {
 
 /// The resource group that a call is aimed at.
 pub(super) fn group(call: &mut Call<'_>) -> Result<Group, Error> {
-    Ok(Group::named(call, targeted(call, "x-auth-resource-group", "resource_group")?))
+    Ok(Group::named(call, optional(call, "resource_group")?))
 }
 
 /// The first cluster of a region and group makes the key from its caller's identity.
@@ -46,7 +46,7 @@ fn owner(call: &Call<'_>) -> Result<Value, Error> {
 }
 
 fn reset(call: &mut Call<'_>) -> Answer {
-    let region = targeted(call, "x-region", "region")?.unwrap_or_else(|| DEFAULT_REGION.into());
+    let region = optional(call, "region")?.unwrap_or_else(|| DEFAULT_REGION.into());
     let (key, owner) = (format!("{region}/{}", group(call)?.id), owner(call)?);
     call.put(KEY, &key, &owner);
     Ok(Reply::empty(204))
