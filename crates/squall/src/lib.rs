@@ -81,3 +81,8 @@ pub use crate::scenario::{
 pub use crate::snapshot::Snapshots;
 #[cfg(feature = "stubs")]
 pub use crate::stubs::Stubs;
+
+/// Runs the examples of the library's page.
+#[cfg(all(doctest, feature = "runner"))]
+#[doc = include_str!("../../../docs/library.md")]
+struct LibraryPage;

@@ -49,9 +49,9 @@ impl Session {
         let (mut copy, first_call) = (self.checkpoint()?.resume()?, self.last_call());
         copy.fakes.world().calm();
         copy.progress.outcome.cpu = Duration::ZERO;
-        copy.prepare()?;
         copy.start_clock();
-        let ran = copy.attempt(step)?;
+        let failed_init = if step.command() == Some("init") { None } else { copy.implied_init(step)? };
+        let ran = failed_init.map_or_else(|| copy.attempt(step), Ok)?;
         let unserved = Problem::unserved(copy.fakes.world().journal().since(first_call));
         // The copy's calls are not in this journal.
         self.progress.outcome.problems.extend(unserved.into_iter().map(|it| Problem { calls: Vec::new(), ..it }));

@@ -30,7 +30,10 @@ impl Session {
         let (mut file, progress) = (Value::Null, &mut self.progress);
         let mut refuses = |what: &str, installed: Option<&Installed>, constraint: &str| match installed {
             Some(Installed { version: Some(version), .. }) if !allows(constraint, version) => {
-                let place = shown(&module.folder);
+                let place = match module.folder == progress.root {
+                    true => "the root module".into(),
+                    false => shown(&module.folder),
+                };
                 let notice = format!("{what} {version} is used, though {} asks for `{constraint}`", place.display());
                 progress.outcome.notice(notice);
                 true

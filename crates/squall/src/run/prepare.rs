@@ -108,6 +108,7 @@ impl Session {
         if !self.progress.configuration.remote_modules.is_empty() {
             self.write_overrides()?;
             self.fetch_modules()?;
+            self.work.cut_links(&self.folder().join(".terraform/modules"))?;
             let locked = std::mem::take(&mut self.progress.configuration.locked);
             let fetched =
                 self.work.as_original(Configuration::load(&Files::default(), &self.folder())?, &self.progress.root);

@@ -1,18 +1,27 @@
 //! One step from end to end: `init` if it is needed, the attempts, the findings and the verdict.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
+use super::child::Ran;
 use super::judge;
 use super::session::Session;
 use crate::configuration::shown;
-use crate::{Error, Problem, Result, Step, StepOutcome};
+use crate::{Error, Finding, Problem, Result, Step, StepOutcome};
+
+/// Where the clock, the journal and the rules' counts stood.
+struct Mark {
+    at: Duration,
+    call: u64,
+    fired: BTreeMap<String, u64>,
+}
 
 impl Session {
     /// Runs `terraform init` now, unless it has run. Otherwise the first step that needs it does.
     pub fn init(&mut self) -> Result<()> {
         let first = self.plan.steps.iter().find(|step| step.command().is_some()).cloned().unwrap_or_default();
         self.stage(&Step::default())?;
-        self.implied_init(&first)
+        self.implied_init(&first)?.map_or(Ok(()), |ran| Err(self.init_error(&ran)))
     }
 
     /// Runs a step, looks for findings, and judges both by its `expect`.
@@ -21,23 +30,21 @@ impl Session {
     pub fn step(&mut self, step: &Step) -> Result<&StepOutcome> {
         step.validate()?;
         self.stage(step)?;
-        match step.command() {
-            Some("init") => self.prepare()?,
-            Some(_) => self.implied_init(step)?,
-            // The program may be a wrapper around terraform.
-            None if step.exec.is_some() && self.progress.configuration.has_files() => self.prepare()?,
-            None => {}
+        // An `exec` may be a wrapper around terraform.
+        if step.command().is_some() || (step.exec.is_some() && self.progress.configuration.has_files()) {
+            self.prepare()?;
         }
         self.start_clock();
-        self.fakes.world().begin_step(step.label());
-        let (at, fired_before, first_call) = (self.fakes.clock().now(), self.fired(), self.last_call());
-        let (mut ran, mut attempts) = (self.attempt(step)?, 1);
-        let mut findings = self.mishaps(step, &ran, first_call);
-        while ran.exit != 0 && attempts < step.attempts.unwrap_or(1) {
-            let first_call = self.last_call();
-            (ran, attempts) = (self.attempt(step)?, attempts + 1);
-            findings.extend(self.mishaps(step, &ran, first_call));
-        }
+        let mut start = self.mark();
+        let implies_init = step.command().is_some_and(|command| command != "init");
+        let (ran, attempts, mut findings) = match implies_init.then(|| self.implied_init(step)).transpose()?.flatten() {
+            Some(failure) => (failure.clone(), 1, self.mishaps(step, &failure, start.call)),
+            None => {
+                start = self.mark();
+                self.attempts(step)?
+            }
+        };
+        let Mark { at, call: first_call, fired: fired_before } = start;
         let simulated = self.fakes.clock().now().saturating_sub(at);
         findings.extend(self.audit(step, first_call));
         findings.extend(self.run_checks(step, &ran)?);
@@ -77,6 +84,25 @@ impl Session {
         Ok(all.steps.push_mut(outcome))
     }
 
+    /// The last attempt, how many there were, and the mishaps of all.
+    fn attempts(&mut self, step: &Step) -> Result<(Ran, u32, Vec<Finding>)> {
+        self.fakes.world().begin_step(step.label());
+        let (mut attempts, mut findings) = (0, Vec::new());
+        loop {
+            let first_call = self.last_call();
+            let ran = self.attempt(step)?;
+            attempts += 1;
+            findings.extend(self.mishaps(step, &ran, first_call));
+            if ran.exit == 0 || attempts >= step.attempts.unwrap_or(1) {
+                return Ok((ran, attempts, findings));
+            }
+        }
+    }
+
+    fn mark(&self) -> Mark {
+        Mark { at: self.fakes.clock().now(), call: self.last_call(), fired: self.fired() }
+    }
+
     pub(super) fn last_call(&self) -> u64 {
         self.fakes.world().journal().last_call()
     }
@@ -100,9 +126,11 @@ impl Session {
     }
 
     /// Runs `init` with the variables and files of the step that needs it, which a backend may read.
-    fn implied_init(&mut self, step: &Step) -> Result<()> {
+    ///
+    /// If it fails after calling a cloud, that is the step's failure, which is returned. Any other is bad input.
+    pub(super) fn implied_init(&mut self, step: &Step) -> Result<Option<Ran>> {
         if self.progress.initialised {
-            return Ok(());
+            return Ok(None);
         }
         self.progress.configuration.require_files()?;
         self.prepare()?;
@@ -110,16 +138,18 @@ impl Session {
         self.fakes.world().begin_step("init");
         let first_call = self.last_call();
         let ran = self.attempt(&Step { run: Some("init".into()), args: None, timeout: None, ..step.clone() })?;
-        let unserved = Problem::unserved(self.fakes.world().journal().since(first_call));
         if ran.exit != 0 {
-            let hint = "to expect this, declare a step with `run = \"init\"`".to_owned();
-            let said = ran.stderr.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("  {line}"));
-            let lines = ran.overran.into_iter().chain(unserved.into_iter().map(|it| it.actual)).chain(said);
-            let why = lines.chain((self.last_call() > first_call).then_some(hint)).collect::<Vec<_>>().join("\n");
-            return Err(Error::Input(format!("`init` fails in {}:\n{why}", shown(&self.progress.root).display())));
+            return if self.last_call() > first_call { Ok(Some(ran)) } else { Err(self.init_error(&ran)) };
         }
-        self.progress.outcome.problems.extend(unserved);
+        self.progress.outcome.problems.extend(Problem::unserved(self.fakes.world().journal().since(first_call)));
         self.progress.initialised = true;
-        Ok(())
+        Ok(None)
+    }
+
+    /// In terraform's own words, which name the file and the line.
+    fn init_error(&self, ran: &Ran) -> Error {
+        let said = ran.stderr.lines().chain(ran.overran.as_deref()).filter(|line| !line.trim().is_empty());
+        let why: String = said.map(|line| format!("\n  {line}")).collect();
+        Error::Input(format!("`init` fails in {}:{why}", shown(&self.progress.root).display()))
     }
 }

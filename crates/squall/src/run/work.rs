@@ -79,7 +79,7 @@ impl Work {
         let mut copied = BTreeSet::new();
         for source in sources.iter().filter(|source| source.exists() && files.is_real(source)) {
             if !copied.contains(source) {
-                self.copy_in(source, &mut copied)?;
+                self.copy_in(source, &self.copy_of(source), &mut copied)?;
             }
         }
         fs::create_dir_all(self.copy_of(root)).doing("create", &self.copy_of(root))?;
@@ -93,7 +93,18 @@ impl Work {
 
     /// Copies one more of the user's files.
     pub fn copy(&self, file: &Path) -> Result<()> {
-        self.copy_in(file, &mut BTreeSet::new())
+        self.copy_in(file, &self.copy_of(file), &mut BTreeSet::new())
+    }
+
+    /// Replaces each link in a folder with a copy. Terraform links to a module that it fetches from this machine.
+    pub fn cut_links(&self, folder: &Path) -> Result<()> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        for link in entries.map(|entry| entry.path()).filter(|path| path.is_symlink()).collect::<Vec<_>>() {
+            let target = link.canonicalize().doing("follow", &link)?;
+            remove(&link)?;
+            self.copy_in(&target, &link, &mut BTreeSet::new())?;
+        }
+        Ok(())
     }
 
     /// A configuration that was read from the copy, with the folders that it was copied from.
@@ -106,7 +117,7 @@ impl Work {
     }
 
     /// Links are followed, so that no write to the copy can reach the original.
-    fn copy_in(&self, source: &Path, copied: &mut BTreeSet<PathBuf>) -> Result<()> {
+    fn copy_in(&self, source: &Path, copy: &Path, copied: &mut BTreeSet<PathBuf>) -> Result<()> {
         let wanted = |entry: &DirEntry| !is_private(entry) && !entry.path().starts_with(self.shared.path());
         let mut bytes = 0;
         for entry in WalkDir::new(source).follow_links(true).into_iter().filter_entry(wanted) {
@@ -115,7 +126,8 @@ impl Work {
                 Err(error) if error.path().is_some_and(Path::is_symlink) => continue,
                 Err(error) => return Err(Error::Input(format!("cannot copy {}: {error}", shown(source).display()))),
             };
-            let (from, to) = (entry.path(), self.copy_of(entry.path()));
+            let from = entry.path();
+            let to: PathBuf = copy.iter().chain(from.strip_prefix(source).unwrap_or(from)).collect();
             bytes += entry.metadata().map_or(0, |metadata| metadata.len());
             if copied.len() > MOST_FILES || bytes > MOST_BYTES {
                 return Err(Error::Input(format!(

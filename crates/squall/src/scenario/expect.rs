@@ -18,7 +18,7 @@ use crate::{Finding, FindingKind};
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct Expect {
-    /// Whether the step succeeds. Default: yes, unless `error` or `exit` says otherwise.
+    /// Whether the step succeeds. Default: yes, unless `error`, `exit` or a finding such as `crash` says otherwise.
     pub ok: Option<bool>,
     /// The exact exit code.
     pub exit: Option<i32>,
@@ -99,7 +99,8 @@ impl Expect {
 
     /// Whether the step should succeed.
     pub fn succeeds(&self) -> bool {
-        let dies = self.findings.iter().any(|finding| finding.kind == FindingKind::Hang);
+        let fatal = [FindingKind::Crash, FindingKind::Hang, FindingKind::Stuck];
+        let dies = self.findings.iter().any(|finding| fatal.contains(&finding.kind));
         self.ok.or(self.exit.map(|exit| exit == 0)).unwrap_or(self.error.is_none() && !dies)
     }
 
