@@ -9,7 +9,10 @@ use squall_sim::Span;
 
 /// Each file's path, and what belongs in it.
 fn files() -> Vec<(&'static str, String)> {
-    vec![("docs/operations.md", operations(&Clouds::builtin()))]
+    vec![
+        ("docs/operations.md", operations(&Clouds::builtin())),
+        ("docs/scenario.schema.json", format!("{:#}\n", squall::Scenario::schema())),
+    ]
 }
 
 pub fn run() -> anyhow::Result<ExitCode> {
