@@ -192,7 +192,7 @@ impl Clouds {
                 let elsewhere = |one: &Pattern| {
                     let name = one.to_string();
                     let overlaps = |source: Pattern| {
-                        source.is_address() || source.matches(&name) || one.matches(&source.to_string())
+                        self.may_reach(&source, &name) || source.matches(&name) || one.matches(&source.to_string())
                     };
                     let sourced = is_source(rule) || sources.iter().flat_map(|it| it.alternatives()).any(overlaps);
                     one.is_address() || !needs_fake && sourced && self.could_name(&name)
@@ -200,6 +200,15 @@ impl Clouds {
                 rule.on().map_or(Ok(()), |on| known("on", "operation", on, operations(), elsewhere))
             }
         }
+    }
+
+    /// Whether `source` is an address on a host that could be that of an operation's cloud.
+    fn may_reach(&self, source: &Pattern, operation: &str) -> bool {
+        let text = source.to_string();
+        let request = Request::new("POST", text.rsplit(' ').next().unwrap_or_default());
+        let is_owner = |served: Arc<Served>| Some(served.cloud.name()) == operation.split('.').next();
+        let is_open = request.host.is_empty() || request.host.contains('*');
+        source.is_address() && (is_open || self.recipient(&request).0.is_some_and(is_owner))
     }
 
     fn could_name(&self, operation: &str) -> bool {

@@ -100,9 +100,18 @@ fn checked(text: &str) -> Result<Scenario, Error> {
 #[case::syntax("seed = 7", "seed = 7 7", "")]
 fn a_mistake_is_named_with_its_line(#[case] right: &str, #[case] wrong: &str, #[case] says: &str) {
     let line = 1 + FULL[..FULL.find(right).unwrap()].matches('\n').count();
-    let error = checked(&FULL.replacen(right, wrong, 1)).unwrap_err();
+    let error = checked(&FULL.replacen(right, wrong, 1)).map(drop).unwrap_err();
     assert_eq!(error.exit_code(), 2);
     assert_has(error, &[&format!("scenario.toml:{line}:"), says]);
+}
+
+#[test]
+fn an_upstream_on_a_clouds_host_makes_its_other_operations_known() {
+    let on = |host: &str| {
+        let upstream = format!("[[upstream]]\non = 'POST {host}/*'\nurl = 'http://127.0.0.1:5000'");
+        checked(&format!("{upstream}\n[[fault]]\non = 'aws.sqs.CreateQueue'\ndo = 'eof'")).is_ok()
+    };
+    assert_eq!(["sqs.us-east-1.amazonaws.com", "*.amazonaws.com", "api.acme.test"].map(on), [true, true, false]);
 }
 
 #[test]
