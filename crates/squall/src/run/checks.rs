@@ -14,6 +14,15 @@ use crate::{Args, Check, Finding, FindingKind, Problem, Result, Step};
 const PLANNING: [&str; 4] = ["var", "var-file", "target", "exclude"];
 
 impl Session {
+    /// Makes a check that the latest step did not ask for, now that its result is known. `step` is that step.
+    ///
+    /// The findings are only returned: the session's outcome is still judged by what the step asked for.
+    pub fn check(&mut self, step: &Step, check: Check) -> Result<Vec<Finding>> {
+        let Some(last) = self.progress.outcome.steps.last() else { return Ok(Vec::new()) };
+        let ran = Ran { exit: last.exit, ..Ran::default() };
+        self.run_checks(&Step { check: vec![check], ..step.clone() }, &ran)
+    }
+
     pub(super) fn run_checks(&mut self, step: &Step, ran: &Ran) -> Result<Vec<Finding>> {
         match ran.exit {
             0 if step.check.contains(&Check::Drift) => self.drift(step),
@@ -65,8 +74,8 @@ impl Session {
         matches!(&words[..], [.., before, last] if words[0] == "apply" && is_file(last) && !before.ends_with("-var-file"))
     }
 
-    /// `command`, with the variables and targets that the step planned with.
-    fn replan(&self, step: &Step, command: &str) -> Step {
+    /// A step that runs another command, such as `destroy`, with the variables and targets that `step` planned with.
+    pub fn replan(&self, step: &Step, command: &str) -> Step {
         let planner = self.progress.planned.as_ref().filter(|_| self.applies_saved_plan(step)).unwrap_or(step);
         let words = if let Ok(Deed::Run(words)) = planner.deed() { words } else { Vec::new() };
         let (mut kept, mut words) = (Vec::new(), words.into_iter());

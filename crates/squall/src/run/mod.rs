@@ -5,6 +5,7 @@ mod checks;
 mod child;
 mod diagnostics;
 mod exec;
+mod export;
 mod findings;
 mod judge;
 mod overrides;

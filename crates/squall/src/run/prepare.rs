@@ -8,20 +8,28 @@ use squall_sim::unknown;
 use squall_toolchain::{Spec, Tool};
 
 use super::session::Session;
-use super::work::remove;
+use super::work::{Work, remove};
 use crate::configuration::{Configuration, Files, OVERRIDE_FILE, is_configuration, is_utility};
 use crate::error::Doing;
 use crate::scenario::{Deed, absolute};
 use crate::{Error, Plan, Result, Step};
 
 /// Takes in a step's `config` and the `.tf` files that it writes. Says whether they change the configuration.
-fn follow(step: &Step, files: &mut Files, root: &mut PathBuf) -> bool {
+pub(super) fn follow(step: &Step, files: &mut Files, root: &mut PathBuf) -> bool {
     if let Some(config) = &step.config {
         *root = absolute(&files.base.join(config));
     }
     let written: Vec<_> = step.files.iter().filter(|(path, _)| is_source(path)).collect();
     files.memory.extend(written.iter().map(|(path, text)| (absolute(&root.join(path)), (*text).clone())));
     step.config.is_some() || !written.is_empty()
+}
+
+/// Copies the files outside the root module that a step's arguments name, as in `-var-file=../prod.tfvars`.
+pub(super) fn stage_arguments(work: &Work, root: &Path, step: &Step) -> Result<()> {
+    let (Deed::Run(words) | Deed::Exec(words)) = step.deed()? else { return Ok(()) };
+    let paths = words.iter().filter_map(|word| word.rsplit('=').next()).filter(|path| path.starts_with("../"));
+    let paths = paths.map(|path| absolute(&root.join(path))).filter(|path| path.is_file());
+    paths.filter(|path| !work.copy_of(path).exists()).try_for_each(|path| work.copy(&path))
 }
 
 fn is_source(path: &str) -> bool {
@@ -75,7 +83,7 @@ impl Session {
     pub(super) fn stage(&mut self, step: &Step) -> Result<()> {
         let (old, first) = (self.folder(), self.progress.staged.is_none());
         if !follow(step, &mut self.progress.files, &mut self.progress.root) && !first {
-            return self.stage_arguments(step);
+            return stage_arguments(&self.work, &self.progress.root, step);
         }
         let configuration = Configuration::load(&self.progress.files, &self.progress.root)?;
         if step.config.is_some() && !first {
@@ -88,15 +96,7 @@ impl Session {
         let progress = &mut self.progress;
         (progress.configuration, progress.staged) = (configuration, Some(staged));
         (progress.prepared, progress.initialised) = (false, false);
-        self.stage_arguments(step)
-    }
-
-    /// Copies the files outside the root module that a step's arguments name, as in `-var-file=../prod.tfvars`.
-    fn stage_arguments(&self, step: &Step) -> Result<()> {
-        let (Deed::Run(words) | Deed::Exec(words)) = step.deed()? else { return Ok(()) };
-        let paths = words.iter().filter_map(|word| word.rsplit('=').next()).filter(|path| path.starts_with("../"));
-        let paths = paths.map(|path| absolute(&self.progress.root.join(path))).filter(|path| path.is_file());
-        paths.filter(|path| !self.work.copy_of(path).exists()).try_for_each(|path| self.work.copy(&path))
+        stage_arguments(&self.work, &self.progress.root, step)
     }
 
     /// Installs what the configuration needs, and overrides what would stand in the way of running it here.
