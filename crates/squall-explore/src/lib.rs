@@ -1,1 +1,45 @@
-//! Searches for the faults that break a configuration, and bisects releases.
+//! Searches for the faults that break a configuration, and for the release where a case's outcome changes.
+//!
+//! ```no_run
+//! use squall::{Runner, Scenario};
+//! use squall_explore::Explorer;
+//!
+//! let runner = Runner::new()?;
+//! let plans = runner.plans(&Scenario::default().config("infra"))?;
+//! let exploration = Explorer::new(runner).explore(&plans[0], "found".as_ref(), |_| {})?;
+//! for found in &exploration.findings {
+//!     println!("{}: {}", found.scenario.display(), found.title);
+//! }
+//! # Ok::<(), squall::Error>(())
+//! ```
+//!
+//! An [`Explorer`] knows no cloud and no provider. All that it tries, it learns from the journal of one run with no
+//! faults, so it works as well on a cloud of your own.
+
+mod bisect;
+mod cause;
+mod course;
+mod draw;
+mod explorer;
+mod keep;
+mod kind;
+mod lab;
+mod ledger;
+mod order;
+mod queue;
+mod report;
+mod schedule;
+mod search;
+mod shrink;
+mod site;
+#[cfg(test)]
+mod testing;
+mod tolerance;
+mod trial;
+mod writeup;
+
+pub use crate::bisect::{Bisection, Bisector, Change, Release};
+pub use crate::explorer::{Event, Explorer};
+pub use crate::kind::{FaultKind, Phase};
+pub use crate::report::{Cell, Ending, Exploration, Found, NotReached, Row, Struck, Unretried};
+pub use crate::tolerance::Tolerance;

@@ -1,0 +1,119 @@
+//! Tells which failures are one bug.
+
+use std::collections::BTreeSet;
+
+use squall::{Finding, FindingKind};
+
+use crate::schedule::Schedule;
+
+/// A run may have several findings. It is known by the first of these, as the later ones tend to follow from it.
+const GRAVEST_FIRST: [FindingKind; 9] = [
+    FindingKind::Crash,
+    FindingKind::Hang,
+    FindingKind::Duplicate,
+    FindingKind::Orphan,
+    FindingKind::Ghost,
+    FindingKind::WriteDuringPlan,
+    FindingKind::LeakedLock,
+    FindingKind::Stuck,
+    FindingKind::Drift,
+];
+
+/// The harm that a finding reports, without the names and ids that differ between instances and runs.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Harm {
+    pub kind: FindingKind,
+    /// A kind of object, a resource type, or a program. Empty for an advisory finding, which is about a whole client.
+    pub subject: String,
+}
+
+impl Harm {
+    pub fn of(finding: &Finding) -> Self {
+        Self::new(finding.kind, &finding.object)
+    }
+
+    fn new(kind: FindingKind, object: &str) -> Self {
+        let subject = if kind.is_advisory() { "" } else { subject(object) };
+        Self { kind, subject: subject.to_owned() }
+    }
+
+    pub fn gravity(&self) -> usize {
+        GRAVEST_FIRST.iter().position(|kind| *kind == self.kind).unwrap_or(GRAVEST_FIRST.len())
+    }
+}
+
+/// The kind of an object's key, or the type in a resource's address.
+fn subject(object: &str) -> &str {
+    let mut rest = object;
+    while let Some(module) = rest.strip_prefix("module.") {
+        let name_end = module.find(['.', '[']).unwrap_or(module.len());
+        let next = if module[name_end..].starts_with('[') { "]." } else { "." };
+        rest = module.split_once(next).map_or("", |(_, inner)| inner);
+    }
+    let name = rest.split('[').next().unwrap_or(rest);
+    name.split_once('/').or(name.split_once('.')).map_or(name, |(subject, _)| subject)
+}
+
+/// What makes two failures one bug: the same harm, from faults on the same operations.
+///
+/// The kind of fault and the phase are left out. A provider that mishandles a failed call does so in one place, whether
+/// the call was cut off or refused, and whichever command made it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Cause {
+    pub harm: Harm,
+    ops: BTreeSet<String>,
+}
+
+impl Cause {
+    pub fn new(harm: Harm, schedule: &Schedule) -> Self {
+        let ops =
+            schedule.strikes.iter().map(|strike| strike.op.clone()).filter(|_| !harm.kind.is_advisory()).collect();
+        Self { harm, ops }
+    }
+
+    /// Whether `other` is this bug, perhaps with more faults than it needs.
+    pub fn explains(&self, other: &Self) -> bool {
+        self.harm == other.harm && self.ops.is_subset(&other.ops)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schedule::{Needs, Strike};
+    use crate::{FaultKind, Phase};
+
+    #[test]
+    fn names_and_instances_are_no_part_of_a_subject() {
+        for (object, expected) in [
+            ("aws.iam.role/123456789012/web.v2", "aws.iam.role"),
+            ("aws_instance.web[3]", "aws_instance"),
+            ("aws_instance.web[\"a/b.c\"]", "aws_instance"),
+            ("module.app[\"eu.west\"].module.db.aws_iam_role.this", "aws_iam_role"),
+            ("terraform", "terraform"),
+        ] {
+            assert_eq!(subject(object), expected);
+        }
+    }
+
+    fn cause(kind: FindingKind, object: &str, phase: Phase, faults: &[(&str, FaultKind)]) -> Cause {
+        let strike = |(op, fault): &(&str, FaultKind)| Strike {
+            op: op.to_string(),
+            fault: *fault,
+            skip: 0,
+            times: 1,
+            needs: Needs::Nothing,
+        };
+        Cause::new(Harm::new(kind, object), &Schedule { phase, strikes: faults.iter().map(strike).collect() })
+    }
+
+    #[test]
+    fn one_harm_from_one_operation_is_one_bug() {
+        use {FaultKind::*, FindingKind::*, Phase::*};
+        let known = cause(Orphan, "a.b.role/one", Apply, &[("Create", LostReply)]);
+        assert!(known.explains(&cause(Orphan, "a.b.role/two", Update, &[("Create", CutBody), ("Get", Throttle)])));
+        assert!(!known.explains(&cause(Duplicate, "a.b.role/one", Apply, &[("Create", LostReply)])));
+        assert!(!known.explains(&cause(Orphan, "a.b.user/one", Apply, &[("Create", LostReply)])));
+        assert!(!known.explains(&cause(Orphan, "a.b.role/one", Apply, &[("Get", StaleRead)])));
+    }
+}

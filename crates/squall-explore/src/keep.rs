@@ -1,0 +1,108 @@
+//! Writes a failure as a scenario folder, and runs that folder to confirm it.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use squall::{Check, Configuration, Error, FindingKind, Result, Runner, Scenario, Swaps, Tools};
+
+use crate::cause::Harm;
+use crate::course::limited_to;
+use crate::lab::Lab;
+use crate::schedule::Schedule;
+use crate::trial::Trial;
+use crate::writeup;
+
+/// A longer configuration is left to the files beside the report.
+const MOST_QUOTED_LINES: usize = 120;
+
+pub(crate) fn cannot(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |error| Error::System(format!("cannot {verb} {}: {error}", path.display()))
+}
+
+/// Makes a new folder in `out`. One that exists, from an earlier search or another shard, is never touched.
+fn claim(out: &Path, name: &str) -> Result<PathBuf> {
+    let (mut folder, mut number) = (out.join(name), 1);
+    loop {
+        match fs::create_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            made => return made.map_err(cannot("create", &folder)).map(|()| folder.clone()),
+        }
+        folder = out.join(format!("{name}-{number}"));
+    }
+}
+
+/// The tools that the search ran with, each pinned.
+fn pinned(lab: &Lab) -> Tools {
+    let mut tools = Tools::default();
+    tools.providers = lab.tools.clone();
+    (tools.terraform, tools.tofu) = (tools.providers.remove("terraform"), tools.providers.remove("tofu"));
+    tools
+}
+
+/// Writes the scenario, its configuration and its report into a new folder in `out`.
+pub(crate) fn write(
+    lab: &Lab,
+    out: &Path,
+    op: &str,
+    schedule: &Schedule,
+    harm: &Harm,
+    trial: &Trial,
+) -> Result<PathBuf> {
+    let (stage, mut plan) = (lab.stage(schedule.phase), lab.plan.clone());
+    let mut step = stage.step.clone().expect(trial.expectation());
+    // A check that found nothing would only slow the scenario down.
+    let found = |kind| trial.findings.iter().any(|finding| finding.kind == kind);
+    step.check = trial
+        .checked
+        .filter(|it| found(if *it == Check::Stuck { FindingKind::Stuck } else { FindingKind::Drift }))
+        .into_iter()
+        .collect();
+    let rules = schedule.rules(step.label());
+    plan.steps = stage.history.iter().cloned().chain([step]).collect();
+    plan.rules = plan.rules.into_iter().filter_map(|rule| limited_to(rule, &plan.steps)).chain(rules).collect();
+    let title = writeup::title(schedule, harm);
+    (plan.title, plan.source, plan.tools) = (Some(title.clone()), None, pinned(lab));
+
+    let folder = claim(out, &writeup::folder_name(harm, op))?;
+    let fill = || {
+        let mut scenario = plan.export(&folder)?;
+        for step in &mut scenario.steps {
+            step.name = step.name.take().filter(|name| Some(name.as_str()) != step.run.as_deref());
+            step.args = step.args.take().filter(|args| *args != squall::Args::List(Vec::new()));
+        }
+        let comment: String =
+            schedule.strikes.iter().map(|it| format!("# {}\n", it.explain().replace('`', ""))).collect();
+        let root = folder.join(scenario.config.clone().unwrap_or_default());
+        let report = writeup::report(&title, schedule, trial, &lab.tools, &quoted(&root)?);
+        let files = [("scenario.toml", comment + &scenario.to_toml()?), ("report.md", report)];
+        files.iter().try_for_each(|(name, text)| {
+            fs::write(folder.join(name), text).map_err(cannot("write", &folder.join(name)))
+        })
+    };
+    fill().inspect_err(|_| _ = fs::remove_dir_all(&folder))?;
+    Ok(folder)
+}
+
+/// The files of a root module that declare something, if they are short.
+fn quoted(root: &Path) -> Result<Vec<(String, String)>> {
+    let mut paths: Vec<_> = Configuration::read(root)?.blocks.into_iter().map(|block| block.file).collect();
+    paths.sort();
+    paths.dedup();
+    let read = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok((name, fs::read_to_string(path).map_err(cannot("read", path))?))
+    };
+    let files = paths.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let lines: usize = files.iter().map(|(_, text)| text.lines().count()).sum();
+    Ok(if lines <= MOST_QUOTED_LINES { files } else { Vec::new() })
+}
+
+/// Whether the folder passes from scratch, as `squall run` would run it.
+pub(crate) fn confirm(runner: &Runner, lab: &Lab, folder: &Path) -> Result<bool> {
+    let mut plan = Scenario::load(folder)?.plans(&Swaps::default())?.remove(0);
+    plan.snapshot = None;
+    let outcome = runner.run(&plan)?;
+    lab.spend(outcome.cpu);
+    Ok(outcome.passed())
+}

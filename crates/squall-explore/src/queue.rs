@@ -1,0 +1,85 @@
+//! What a search does, in order: the first pass with the tolerances among it, and then draws.
+
+use std::collections::VecDeque;
+
+use crate::Ending;
+use crate::draw::Draws;
+use crate::schedule::Schedule;
+
+/// A tolerance follows every so many tries. It takes about three runs, so they share the time about two to one.
+const TRIES_FOR_A_TOLERANCE: usize = 6;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Task {
+    First(Schedule),
+    /// The kind of object.
+    Tolerance(String),
+    Drawn(Schedule),
+}
+
+pub(crate) struct Queue {
+    planned: VecDeque<Task>,
+    draws: Box<dyn Iterator<Item = Schedule> + Send>,
+    tries_left: Option<u64>,
+    pub has_drawn: bool,
+}
+
+impl Queue {
+    /// The share of shard `index`, from 0, of `count`. Every shard makes the same list, and takes every `count`th.
+    pub fn new(
+        first_pass: Vec<Schedule>,
+        objects: Vec<String>,
+        draws: Draws,
+        (index, count): (usize, usize),
+        tries: Option<u64>,
+    ) -> Self {
+        let mut objects = objects.into_iter().skip(index).step_by(count).map(Task::Tolerance);
+        let mut planned = VecDeque::new();
+        for (schedule, number) in first_pass.into_iter().skip(index).step_by(count).zip(1..) {
+            planned.push_back(Task::First(schedule));
+            planned.extend(objects.by_ref().take(usize::from(number % TRIES_FOR_A_TOLERANCE == 0)));
+        }
+        planned.extend(objects);
+        Self { planned, draws: Box::new(draws.skip(index).step_by(count)), tries_left: tries, has_drawn: false }
+    }
+
+    pub fn planned(&self) -> impl Iterator<Item = &Task> {
+        self.planned.iter()
+    }
+
+    /// The next task, or why there is none.
+    pub fn take(&mut self) -> Result<Task, Ending> {
+        if let Some(left) = &mut self.tries_left {
+            *left = left.checked_sub(1).ok_or(Ending::Tries)?;
+        }
+        self.planned.pop_front().map(Ok).unwrap_or_else(|| {
+            self.has_drawn = true;
+            self.draws.next().map(Task::Drawn).ok_or(Ending::Exhausted)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::FaultKind;
+    use crate::order::first_pass;
+    use crate::testing::widget_sites;
+
+    fn tasks(shard: (usize, usize), tries: u64) -> Vec<Task> {
+        let sites = widget_sites();
+        let first = first_pass(&sites, FaultKind::ALL);
+        let draws = Draws::new(&sites, FaultKind::ALL, &first, 0);
+        let mut queue = Queue::new(first, vec!["a".into(), "b".into()], draws, shard, Some(tries));
+        std::iter::from_fn(|| queue.take().ok()).collect()
+    }
+
+    #[test]
+    fn shards_share_out_the_work_of_one_search() {
+        let whole = tasks((0, 1), 60);
+        let shared: Vec<_> = (0..3).flat_map(|index| tasks((index, 3), 25)).collect();
+        assert!(matches!(whole[..], [Task::First(_), .., Task::Drawn(_)]) && whole.len() == 60);
+        assert_eq!(whole[TRIES_FOR_A_TOLERANCE], Task::Tolerance("a".into()));
+        assert!(whole.iter().all(|task| shared.iter().filter(|other| *other == task).count() == 1));
+    }
+}

@@ -1,0 +1,132 @@
+//! The faults of one try, and the rules that bring them about.
+
+use std::fmt;
+use std::time::Duration;
+
+use squall::{Action, Delay, Fault, Lag, Route, Rule, Span, Token};
+
+use crate::{FaultKind, Phase};
+
+/// How far behind a flapping replica may be, in seconds, mildest first.
+pub(crate) const LAGS: [u64; 6] = [2, 5, 10, 30, 60, 120];
+
+/// A doomed token is good until this long after its call is sent, and the call is held for twice as long. That is far
+/// more than a clock differs between runs, and less than any client's patience.
+pub(crate) const TOKEN_MARGIN: Duration = Duration::from_secs(5);
+
+/// One kind of fault on one operation.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Strike {
+    pub op: String,
+    pub fault: FaultKind,
+    /// How many of the operation's calls go through first.
+    pub skip: u32,
+    /// How many calls in a row are struck.
+    pub times: u32,
+    pub needs: Needs,
+}
+
+/// What a fault that comes from state needs beside its operation.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Needs {
+    Nothing,
+    /// The kind of object that a replica is behind on, and by how much, as an index into [`LAGS`].
+    Replica {
+        object: String,
+        lag: usize,
+    },
+    /// The kind of credential that is refused early, and from what age.
+    Token {
+        kind: String,
+        life: Duration,
+    },
+}
+
+/// The faults of one try.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Schedule {
+    pub phase: Phase,
+    pub strikes: Vec<Strike>,
+}
+
+impl Strike {
+    /// Its rules. The first has this name, and fires only if the client meets the fault.
+    fn rules(&self, name: &str, step: &str) -> Vec<Rule> {
+        let mut fault = Fault::on(self.op.as_str()).named(name).step(step).times(self.times.into());
+        fault.skip = (self.skip > 0).then_some(self.skip.into());
+        match &self.needs {
+            Needs::Replica { object, lag } => {
+                let delays = Delay::Each([0, LAGS[*lag]].map(|seconds| Span(Duration::from_secs(seconds))).into());
+                let lag = Lag::of(object.as_str()).seen_by(self.op.as_str()).delay(delays).route(Route::RoundRobin);
+                vec![lag.named(name).step(step).into()]
+            }
+            Needs::Token { kind, life } => vec![
+                Token::of(kind.as_str()).rejected_after(*life).named(name).step(step).into(),
+                fault.named(&format!("{name}-slow-call")).delay(2 * TOKEN_MARGIN).into(),
+            ],
+            Needs::Nothing => vec![Rule::from(match self.fault {
+                FaultKind::LostReply => fault.eof().after_write(),
+                FaultKind::Eof => fault.eof(),
+                FaultKind::Reset => fault.reset(),
+                FaultKind::CutBody => fault.truncate(),
+                FaultKind::StaleRead => fault.action(Action::Stale),
+                FaultKind::Throttle => fault.throttle(),
+                FaultKind::ServerError | FaultKind::FlappingReplica | FaultKind::TokenExpiry => fault,
+            })],
+        }
+    }
+
+    /// What the cloud does, as a sentence.
+    pub fn explain(&self) -> String {
+        let (op, first) = (&self.op, self.skip + 1);
+        let calls = match self.times {
+            1 => format!("call {first} to `{op}`"),
+            times => format!("each of calls {first} to {} to `{op}`", self.skip + times),
+        };
+        match (&self.needs, self.fault) {
+            (Needs::Replica { object, lag }, _) => format!(
+                "Repeated calls to `{op}` go in turn to a replica that is up to date and to one that sees `{object}` \
+                 {}s late.",
+                LAGS[*lag]
+            ),
+            (Needs::Token { kind, life }, _) => format!(
+                "Credentials of kind `{kind}` are refused {} after they are issued, which falls during {calls}.",
+                Span(*life)
+            ),
+            (_, FaultKind::LostReply) => format!("The cloud carries out {calls}, then closes the connection."),
+            (_, FaultKind::Eof) => format!("The cloud closes the connection of {calls} without carrying it out."),
+            (_, FaultKind::Reset) => format!("The cloud resets the connection of {calls} without carrying it out."),
+            (_, FaultKind::CutBody) => format!("The cloud carries out {calls}, and sends only half of the reply."),
+            (_, FaultKind::StaleRead) => format!("The cloud answers {calls} as if its last write had not happened."),
+            (_, FaultKind::Throttle) => format!("The cloud answers {calls} with its throttling error."),
+            _ => format!("The cloud answers {calls} with its internal error."),
+        }
+    }
+}
+
+impl Schedule {
+    /// The name of each strike's first rule.
+    pub fn names(&self) -> Vec<String> {
+        let name = |(index, strike): (usize, &Strike)| match self.strikes.len() {
+            1 => strike.fault.to_string(),
+            _ => format!("{}-{}", strike.fault, index + 1),
+        };
+        self.strikes.iter().enumerate().map(name).collect()
+    }
+
+    /// Its rules, for the step of this name.
+    pub fn rules(&self, step: &str) -> Vec<Rule> {
+        self.strikes.iter().zip(self.names()).flat_map(|(strike, name)| strike.rules(&name, step)).collect()
+    }
+}
+
+impl fmt::Display for Schedule {
+    /// As in `a lost reply on aws.iam.CreateRole during apply`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, Strike { op, fault, times, .. }) in self.strikes.iter().enumerate() {
+            let again = if *times > 1 { format!(", {times} times,") } else { String::new() };
+            write!(f, "{}{}{again} on {op}", if index > 0 { " and " } else { "" }, fault.noun())?;
+        }
+        write!(f, " during {}", self.phase)
+    }
+}

@@ -1,0 +1,131 @@
+//! What a run with no faults teaches: the operations of each phase, and the faults that each call can meet.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use squall::{Entry, Write};
+
+use crate::schedule::{Needs, Strike, TOKEN_MARGIN};
+use crate::{FaultKind, Phase};
+
+/// A flapping replica starts 30 seconds behind: longer than a retry or two, and shorter than a provider's waits.
+const USUAL_LAG: usize = 3;
+
+/// What a call is for. The earlier, the more is at stake if it goes wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    /// It makes an object, which only its reply tells the client of.
+    Create,
+    /// It changes or deletes one.
+    Change,
+    /// It reads a kind of object that this phase has written, so the client is halfway through something.
+    ReadBack,
+    /// It reads anything else.
+    Read,
+    /// It is about no object, as when a client signs in.
+    Setup,
+}
+
+/// One call of the run with no faults.
+#[derive(Clone, Debug)]
+struct Call {
+    role: Role,
+    has_body: bool,
+    can_be_stale: bool,
+    /// The kind of object that it asks about again, since this phase first wrote one.
+    polls: Option<String>,
+    /// The kind and the age of the latest credential.
+    token: Option<(String, Duration)>,
+}
+
+/// One operation in one phase.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub phase: Phase,
+    pub op: String,
+    calls: Vec<Call>,
+}
+
+/// The operations of a phase, in the order of their first calls.
+pub(crate) fn survey(phase: Phase, entries: &[Entry]) -> Vec<Site> {
+    let (mut sites, mut places) = (Vec::<Site>::new(), BTreeMap::new());
+    let (mut written, mut asked, mut granted) = (BTreeSet::new(), BTreeSet::new(), None::<(&str, Duration)>);
+    for entry in entries {
+        let own = entry.object.as_ref().map(|key| key.kind.as_str()).filter(|kind| written.contains(kind));
+        let role = match &entry.object {
+            _ if !entry.grants.is_empty() => Role::Setup,
+            _ if entry.writes.iter().any(|it| it.write == Write::Create) => Role::Create,
+            _ if !entry.writes.is_empty() => Role::Change,
+            Some(_) if own.is_some() => Role::ReadBack,
+            Some(_) => Role::Read,
+            None => Role::Setup,
+        };
+        let call = Call {
+            role,
+            has_body: entry.reply.len() > 1,
+            can_be_stale: entry.saw_writes,
+            polls: own.filter(|_| !asked.insert(entry.fingerprint)).map(str::to_owned),
+            token: granted.filter(|_| entry.grants.is_empty()).map(|(kind, at)| (kind.to_owned(), entry.at - at)),
+        };
+        let place = *places.entry(&entry.op).or_insert_with(|| {
+            sites.push(Site { phase, op: entry.op.clone(), calls: Vec::new() });
+            sites.len() - 1
+        });
+        sites[place].calls.push(call);
+        written.extend(entry.writes.iter().map(|it| it.object.kind.as_str()));
+        granted = entry.grants.first().map(|grant| (grant.kind.as_str(), entry.at)).or(granted);
+    }
+    sites
+}
+
+impl Site {
+    /// A strike on each call that can meet this fault, with the call's role.
+    pub fn strikes(&self, fault: FaultKind) -> Vec<(Role, Strike)> {
+        let strike = |(call, skip): (&Call, u32)| {
+            let (skip, needs) = match fault {
+                FaultKind::LostReply if call.role > Role::Change => return None,
+                FaultKind::CutBody if !call.has_body => return None,
+                FaultKind::StaleRead if !call.can_be_stale => return None,
+                FaultKind::FlappingReplica => (0, Needs::Replica { object: call.polls.clone()?, lag: USUAL_LAG }),
+                FaultKind::TokenExpiry => {
+                    let (kind, age) = call.token.clone()?;
+                    (skip, Needs::Token { kind, life: Duration::from_secs(age.as_secs()) + TOKEN_MARGIN })
+                }
+                _ => (skip, Needs::Nothing),
+            };
+            Some((call.role, Strike { op: self.op.clone(), fault, skip, times: 1, needs }))
+        };
+        self.calls.iter().zip(0..).filter_map(strike).collect()
+    }
+
+    /// The strike of the first pass: on the first of the calls with most at stake.
+    pub fn aim(&self, fault: FaultKind) -> Option<(Role, Strike)> {
+        self.strikes(fault).into_iter().min_by_key(|(role, _)| *role)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::widget_calls;
+
+    fn aim(op: &str, fault: FaultKind) -> Option<(Role, Strike)> {
+        survey(Phase::Apply, &widget_calls()).iter().find(|site| site.op == op).unwrap().aim(fault)
+    }
+
+    #[test]
+    fn a_fault_is_only_aimed_at_calls_that_can_meet_it() {
+        assert!(aim("shop.api.CreateWidget", FaultKind::LostReply).is_some());
+        assert!(aim("shop.api.GetWidget", FaultKind::LostReply).is_none(), "it writes nothing");
+        assert!(aim("shop.api.CreateWidget", FaultKind::StaleRead).is_none(), "it has seen no write");
+        assert!(aim("shop.api.UpdateWidget", FaultKind::CutBody).is_none(), "its reply is empty");
+        assert!(aim("shop.api.UpdateWidget", FaultKind::FlappingReplica).is_none(), "it is called once");
+        assert!(aim("shop.api.GetWidget", FaultKind::FlappingReplica).is_some());
+    }
+
+    #[test]
+    fn a_read_is_struck_after_the_write_and_not_in_the_lookup_before_it() {
+        let (role, strike) = aim("shop.api.GetWidget", FaultKind::Eof).unwrap();
+        assert_eq!((role, strike.skip), (Role::ReadBack, 1));
+    }
+}

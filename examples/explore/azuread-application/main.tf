@@ -1,0 +1,3 @@
+resource "azuread_application" "web" {
+  display_name = "web"
+}
