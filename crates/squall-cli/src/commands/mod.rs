@@ -4,9 +4,11 @@ mod backdrop;
 pub mod options;
 mod shard;
 
+mod bisect;
 mod check;
 mod doctor;
 mod exec;
+mod explore;
 mod init;
 mod list;
 pub mod replay;
@@ -25,6 +27,10 @@ pub enum Command {
     Run(run::Args),
     /// Turn a pasted bug report into a scenario folder, and run it
     Replay(replay::Args),
+    /// Search for the faults that break a configuration, and write each as a scenario folder
+    Explore(explore::Args),
+    /// Find the release at which a case's outcome changes
+    Bisect(bisect::Args),
     /// Run any command against the fakes, such as `go test ./...`
     Exec(exec::Args),
     /// Keep the fakes up, and print the environment that sends a client to them
@@ -47,6 +53,8 @@ impl Command {
         match self {
             Self::Run(args) => run::run(args, cancel),
             Self::Replay(args) => replay::run(args, cancel),
+            Self::Explore(args) => explore::run(args, cancel),
+            Self::Bisect(args) => bisect::run(args, cancel),
             Self::Exec(args) => exec::run(args, cancel),
             Self::Serve(args) => serve::run(args, cancel),
             Self::Init(args) => init::run(args),

@@ -7,8 +7,8 @@ use squall::Plan;
 /// One of several parts of a run, counted from 1.
 #[derive(Clone, Copy, Debug)]
 pub struct Shard {
-    index: usize,
-    count: usize,
+    pub index: usize,
+    pub count: usize,
 }
 
 impl Shard {

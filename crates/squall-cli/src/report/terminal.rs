@@ -103,7 +103,8 @@ pub fn describe(outcome: &Outcome, calls: bool) -> String {
     lines.iter().fold(head, |text, line| format!("{text}\n     {line}"))
 }
 
-fn shorten(text: &str) -> String {
+/// The start of a text that would fill many lines.
+pub fn shorten(text: &str) -> String {
     text.char_indices().nth(200).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 

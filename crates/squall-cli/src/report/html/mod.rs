@@ -1,6 +1,7 @@
 //! Self-contained pages. [`page`] is the frame and the style of them all.
 
 mod axis;
+pub mod exploration;
 mod lanes;
 pub mod timeline;
 

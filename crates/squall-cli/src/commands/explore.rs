@@ -1,0 +1,144 @@
+//! `squall explore`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use serde::Serialize;
+use squall::sim::unknown;
+use squall::{Cancel, Configuration, Error, Names, Plan, Runner, Scenario, Span};
+use squall_explore::{Ending, Explorer, FaultKind, Phase};
+
+use super::options::RunnerOptions;
+use super::shard::Shard;
+use crate::exit::Exit;
+use crate::report::exploration::{Progress, describe};
+use crate::report::html;
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("jobs", |arg| arg.help("Run so many schedules at once [default: one a core]")))]
+#[command(mut_arg("seed", |arg| arg.help("Use this seed for every draw")))]
+pub struct Args {
+    /// A folder of .tf files, or a scenario
+    path: PathBuf,
+
+    /// The folder to write a scenario folder into for each finding
+    #[arg(long, short, value_name = "DIR")]
+    out: PathBuf,
+
+    /// Begin no try after this much real time
+    #[arg(long, value_name = "DURATION", default_value = "60s")]
+    budget: Span,
+
+    /// Make at most so many tries, within the budget
+    #[arg(long, value_name = "N")]
+    tries: Option<u64>,
+
+    /// Take tools and variables from this case of the scenario [default: the first]
+    #[arg(long, value_name = "NAME")]
+    case: Option<String>,
+
+    /// Strike only these phases: apply, refresh, update, destroy
+    #[arg(long = "phase", value_name = "PHASE", value_delimiter = ',')]
+    phases: Vec<Phase>,
+
+    /// Try only these faults: lost-reply, eof, reset, cut-body, stale-read, flapping-replica, throttle, server-error,
+    /// token-expiry
+    #[arg(long = "fault", value_name = "KIND", value_delimiter = ',')]
+    faults: Vec<FaultKind>,
+
+    /// Strike only these operations, by glob or dotted prefix
+    #[arg(long, value_name = "OPERATION", value_delimiter = ',')]
+    on: Vec<String>,
+
+    /// Make only this share of the tries, as in 2/8
+    #[arg(long, value_name = "N/COUNT")]
+    shard: Option<Shard>,
+
+    /// Print one JSON document on stdout, and the report on stderr
+    #[arg(long)]
+    json: bool,
+
+    /// Write the report as one page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    #[command(flatten)]
+    options: RunnerOptions,
+}
+
+/// A report as a `--json` document.
+#[derive(Serialize)]
+struct Document<'a, T> {
+    format: u32,
+    #[serde(flatten)]
+    report: &'a T,
+}
+
+pub(super) fn print_json(report: &impl Serialize) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&Document { format: 1, report })?)
+}
+
+/// Prints the document of a command that could not have a tool, and passes the result on.
+pub(super) fn or_unavailable<T>(result: squall::Result<T>, json: bool) -> anyhow::Result<T> {
+    if json && let Err(Error::Unavailable(why)) = &result {
+        print_json(&serde_json::json!({"unavailable": why}))?;
+    }
+    Ok(result?)
+}
+
+/// Prints for a person, on stderr if stdout is for JSON. A reader that has gone is no reason to stop.
+pub(super) fn say(json: bool, text: &str) {
+    _ = if json { writeln!(anstream::stderr(), "{text}") } else { writeln!(anstream::stdout(), "{text}") };
+}
+
+/// One case of the scenario at `path`, or the plain configuration there.
+pub(super) fn load(runner: &Runner, path: &Path, case: Option<&str>) -> anyhow::Result<Plan> {
+    let scenario = if path.is_dir() && !path.join("scenario.toml").exists() {
+        Scenario::default().config(Configuration::read(path)?.folder)
+    } else if path.extension().is_some_and(|extension| extension == "tf") {
+        bail!("{} is one file of a configuration: name its folder", path.display());
+    } else {
+        Scenario::load(path)?
+    };
+    let mut plans = runner.plans(&scenario)?;
+    match plans.iter().position(|plan| case.is_none_or(|name| plan.case == name)) {
+        Some(index) => Ok(plans.swap_remove(index)),
+        None => bail!(unknown("case", case.unwrap_or_default(), plans.iter().map(|plan| &plan.case))),
+    }
+}
+
+pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
+    let runner = args.options.runner(cancel)?;
+    let plan = load(&runner, &args.path, args.case.as_deref())?;
+    let mut explorer = Explorer::new(runner).cancel(cancel.clone()).budget(args.budget.0);
+    explorer = args.options.jobs.into_iter().fold(explorer, Explorer::jobs);
+    explorer = args.tries.into_iter().fold(explorer, Explorer::tries);
+    explorer = args.shard.into_iter().fold(explorer, |explorer, shard| explorer.shard(shard.index, shard.count));
+    if !args.phases.is_empty() {
+        explorer = explorer.phases(&args.phases);
+    }
+    if !args.faults.is_empty() {
+        explorer = explorer.faults(&args.faults);
+    }
+    if !args.on.is_empty() {
+        explorer = explorer.on(Names(args.on.clone()));
+    }
+
+    let progress = Progress::new(args.budget.0);
+    let explored = explorer.explore(&plan, &args.out, |event| progress.show(&event, |line| say(args.json, line)));
+    drop(progress);
+    let exploration = or_unavailable(explored, args.json)?;
+    say(args.json, &describe(&exploration));
+    if args.json {
+        print_json(&exploration)?;
+    }
+    if let Some(file) = &args.html {
+        html::write(file, html::exploration::render(&args.path, &exploration))?;
+    }
+    Ok(match exploration.ended {
+        _ if exploration.found_a_bug() => Exit::NOT_AS_EXPECTED,
+        Ending::Interrupted => Exit(Error::Cancelled.exit_code()),
+        _ => Exit::AS_EXPECTED,
+    })
+}
