@@ -37,6 +37,6 @@ resource "ibm_container_vpc_worker_pool" "team" {
   }
 }
 
-output "status" {
-  value = data.ibm_container_vpc_cluster.shared.status
+output "workers" {
+  value = length(data.ibm_container_vpc_cluster.shared.workers)
 }
