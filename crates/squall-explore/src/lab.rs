@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use squall::{Check, Checkpoint, Error, Expect, Plan, ProblemKind, Result, Rule, Runner, Session, Step};
+use squall::{Check, Checkpoint, Error, Expect, FindingKind, Plan, ProblemKind, Result, Rule, Runner, Session, Step};
 
 use crate::Phase;
 use crate::cause::Harm;
@@ -161,7 +161,7 @@ impl Lab {
     /// The gravest harm of a trial that the phase does not have with no faults.
     pub fn harm(&self, stage: &Stage, trial: &Trial) -> Result<Option<Harm>> {
         let mut harms = stage.new_harms(trial);
-        if trial.checked == Some(Check::Drift) && harms.iter().any(|harm| harm.kind == squall::FindingKind::Drift) {
+        if trial.checked == Some(Check::Drift) && harms.iter().any(|harm| harm.kind == FindingKind::Drift) {
             let mut known = stage.clean_drift.lock().unwrap_or_else(PoisonError::into_inner);
             if known.is_none() {
                 let clean = self.resume(stage, Vec::new(), |_| Some(Check::Drift))?;
@@ -175,9 +175,12 @@ impl Lab {
 
 impl Stage {
     /// The harms of a trial that the run with no faults did not show, gravest first.
+    ///
+    /// A ghost after an error is none: state is only behind, and if the rerun's refresh does not mend that, it is stuck.
     pub fn new_harms(&self, trial: &Trial) -> Vec<Harm> {
         let new = |harm: &Harm| !self.clean.findings.iter().any(|finding| Harm::of(finding) == *harm);
         let mut harms: Vec<_> = trial.findings.iter().map(Harm::of).filter(new).collect();
+        harms.retain(|harm| trial.ok || harm.kind != FindingKind::Ghost);
         harms.sort_by_key(Harm::gravity);
         harms
     }
