@@ -1,0 +1,12 @@
+//! The `squall` command, as a user runs it.
+#![cfg(target_os = "linux")]
+
+mod check;
+mod clock;
+mod docs;
+mod exec;
+mod mishaps;
+mod place;
+mod plain;
+mod reports;
+mod serve;
