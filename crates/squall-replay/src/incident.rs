@@ -56,7 +56,10 @@ impl Incident {
             _ => {}
         }
         let operation = operation(failure, clouds);
-        let subject = match &failure.address {
+        // The Databricks provider spells out the type.
+        let spelt = re!(r"\bcannot (?:create|read|update|delete) (data )?([a-z_ ]+): ").captures(&failure.text);
+        let spelt = spelt.map(|it| Address::new(it.get(1).is_some(), &format!("databricks_{}", it[2].replace(' ', "_")), "this"));
+        let subject = match failure.address.as_ref().or(spelt.as_ref()) {
             Some(address) if config::is_served(clouds, address) => Some(address.clone()),
             Some(address) => {
                 let what = if address.data { "data source" } else { "resource type" };
@@ -151,13 +154,16 @@ fn guess_subject(
     let by_words = by_words.iter().find(|(_, pattern)| pattern.is_match(&failure.text)).map(|(name, _)| *name);
     let provider = failure.client.map(|client| client.provider()).or(cloud).or(by_words);
     // The client's own words come before the service's message, and say most.
-    let own = failure.text.split(": ").next().unwrap_or_default();
+    let own = failure.text.split(": ").next().filter(|own| !own.starts_with("Request failed")).unwrap_or_default();
     let (own, all) = (words(&format!("{own} {}", operation.unwrap_or_default())), words(&failure.text));
     let known = clouds.resources().map(|resource| Address::new(false, &resource.name, "this"));
     let score = |address: &Address| {
         let name: Vec<_> =
             words(&address.kind).into_iter().skip(1).filter(|it| !["iam", "container"].contains(&&**it)).collect();
-        let fit = |said: &[String]| if name.iter().all(|word| said.contains(word)) { 2 + name.len() } else { 0 };
+        let fit = |said: &[String]| match name.iter().all(|word| said.contains(word)) {
+            true => 2 + name.len(),
+            false => usize::from(name.last().is_some_and(|word| said.contains(word))),
+        };
         let pasted = config.addresses().any(|it| it == *address);
         let affected = report.affected.contains(&address.kind);
         4 * fit(&own)

@@ -161,8 +161,9 @@ impl Search<'_> {
             _ => return Ok(trial),
         };
         let guess = Guess { rule, ..trial.guess.clone() };
-        // A fault that struck once, or a lag of the same length, would only run the same again.
-        if guess == trial.guess || matches!(guess.rule, Rule::Fault(_)) && struck.len() == 1 {
+        // Where each strike was an error, one is enough. A lag of the same length would only run the same again.
+        let fatal = struck.len() <= trial.outcome.errors().count().max(1);
+        if guess == trial.guess || fatal && matches!(&guess.rule, Rule::Fault(fault) if fault.times == Some(1)) {
             return Ok(Trial { guess, ..trial });
         }
         let milder = self.attempt(draft, guess)?;

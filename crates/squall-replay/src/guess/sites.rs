@@ -6,7 +6,7 @@ use squall::Journal;
 use squall::clouds::Clouds;
 
 use crate::incident::{Incident, intent};
-use crate::text::words;
+use crate::text::{head, words};
 use crate::{Address, Stage};
 
 /// The calls of one step to one operation.
@@ -101,7 +101,9 @@ pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, 
         re!(r"AADSTS|(?i)inner token|auth token|token error|oauth|Assertion|CredentialsToken").is_match(&failure.text);
     for site in sites.iter_mut() {
         let nouns = site.name().split_off(1.min(site.name().len()));
-        let among = |words: &[String]| nouns.iter().filter(|noun| words.contains(noun)).count() as i32;
+        // `attached` and `attachment` are one word.
+        let has = |words: &[String], noun: &str| words.iter().any(|word| head(word, 6) == head(noun, 6));
+        let among = |words: &[String]| nouns.iter().filter(|noun| has(words, noun)).count() as i32;
         let about = object.is_some_and(|object| site.kinds.contains(object) || site.written.contains(object));
         let method = failure.call.method.as_ref().zip(site.method.as_ref()).map(|(one, other)| one == other);
         let service = host.as_ref().map(|host| site.op.starts_with(&format!("aws.{}.", &host[1])));
@@ -115,12 +117,12 @@ pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, 
             (service == Some(false), -8),
             (issues, if signing_in { 12 } else { -6 }),
         ];
-        let known = nouns.iter().filter(|noun| said.contains(noun) || kind.contains(noun)).count() as i32;
+        let known = nouns.iter().filter(|noun| has(&said, noun) || has(&kind, noun)).count() as i32;
         site.score = points.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum::<i32>()
             + 2 * among(&said)
             + among(&kind)
             - (nouns.len() as i32 - known)
-            + 2 * i32::from(said.iter().any(|word| word.starts_with(&site.name()[0])));
+            + 2 * i32::from(said.iter().any(|word| site.name().first().is_some_and(|verb| word.starts_with(verb))));
     }
     sites.sort_by_key(|site| -site.score);
 }

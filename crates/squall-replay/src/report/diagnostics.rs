@@ -104,7 +104,10 @@ impl Diagnostics {
         match &self.open {
             _ if markup => {
                 let gutter = if before.contains(['|', '?', '\u{fffd}']) { before } else { "" };
-                Some(Open::new(line, gutter, summary))
+                let mut open = Open::new(line, gutter, summary);
+                // A heading only quotes the error that the report goes on to show.
+                open.diagnostic.loose = before.starts_with('#');
+                Some(open)
             }
             None if !boxed && before.ends_with('`') => {
                 Some(Open::new(line, "", summary.rsplit_once('`').map_or(summary, |(quoted, _)| quoted)))

@@ -146,7 +146,7 @@ fn aws_v2(text: &str, failure: &mut Failure) -> Option<Cause> {
 fn aws_v1(text: &str, failure: &mut Failure) -> Option<Cause> {
     let found = re!(r"^(.*?),? ?status code: ([345]\d\d), request id").captures(text)?;
     // The code is the first word in capitals that stands between colons.
-    let code = re!(r#"(?:^|: "?|, error |\. )([A-Z][a-z]+(?:\.?[A-Z\d][a-z\d]*)+|Throttling|Unavailable|Blocked):"#);
+    let code = re!(r#"(?:^|: "?|, error |[.*] )([A-Z][a-z]+(?:\.?[A-Z\d][a-z\d]*)+|Throttling|Unavailable|Blocked):"#);
     let code = code.captures(&found[1]);
     let start = code.as_ref().map_or_else(|| found[1].rfind(": ").map_or(0, |at| at + 1), |it| it.get_match().end());
     failure.client = Some(Client::AwsV1);

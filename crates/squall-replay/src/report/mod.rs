@@ -43,8 +43,8 @@ pub struct Report {
     pub failures: Vec<Failure>,
     pub(crate) snippets: Vec<Snippet>,
     pub(crate) changes: Vec<Change>,
-    /// The resource types that stand alone on a line, as under "Affected Resource(s)".
-    pub(crate) affected: Vec<String>,
+    /// The resource types that it names in backticks or on a line of their own, as under "Affected Resource(s)".
+    pub(crate) affected: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -101,9 +101,9 @@ impl Reader {
             self.report.title = line.text.strip_prefix("# ").map(|title| brief(title, 160));
         }
         if self.report.affected.len() < MOST_KEPT
-            && let Some(found) = re!(r"^\s*[*-]? *`?([a-z]+_[a-z\d_]+)`?\s*$").captures(line.text)
+            && let Some(found) = re!(r"(?:^\s*[*-]? *|`)([a-z]+_[a-z\d_]+)(?:`|\s*$)").captures(line.text)
         {
-            self.report.affected.push(found[1].to_owned());
+            self.report.affected.insert(found[1].to_owned());
         }
     }
 
