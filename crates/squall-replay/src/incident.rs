@@ -58,7 +58,8 @@ impl Incident {
         let operation = operation(failure, clouds);
         // The Databricks provider spells out the type.
         let spelt = re!(r"\bcannot (?:create|read|update|delete) (data )?([a-z_ ]+): ").captures(&failure.text);
-        let spelt = spelt.map(|it| Address::new(it.get(1).is_some(), &format!("databricks_{}", it[2].replace(' ', "_")), "this"));
+        let spelt = spelt
+            .map(|it| Address::new(it.get(1).is_some(), &format!("databricks_{}", it[2].replace(' ', "_")), "this"));
         let subject = match failure.address.as_ref().or(spelt.as_ref()) {
             Some(address) if config::is_served(clouds, address) => Some(address.clone()),
             Some(address) => {

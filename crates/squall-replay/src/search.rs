@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use squall::{Action, Error, Expect, FindingKind, Outcome, Per, Result, Rule, Runner, Scenario, Verdict};
+use squall::{Action, Entry, Error, Expect, FindingKind, Outcome, Per, Result, Rule, Runner, Scenario, Verdict};
 
 use crate::draft::Draft;
 use crate::guess::{Guess, RULE, SHORTEST_LAG};
@@ -133,14 +133,11 @@ impl Search<'_> {
         let with_margin = |time: Duration| Duration::from_secs((time.as_secs() * 23 / 20 + 8).next_multiple_of(5));
         let rule: Rule = match &trial.guess.rule {
             Rule::Lag(lag) => {
-                let writes =
-                    trial.outcome.journal.iter().filter(|it| it.writes.iter().any(|it| it.seen_by_all.is_some()));
-                let age = |read: &&squall::Entry| {
-                    let first = writes.clone().find(|write| write.step == read.step).or(writes.clone().next())?;
-                    read.at.checked_sub(first.at)
-                };
-                let Some(oldest) = struck.iter().filter_map(age).max() else { return Ok(trial.clone()) };
-                lag.clone().delay(with_margin(oldest).max(SHORTEST_LAG)).into()
+                // The client held out from the write that it first missed to its last stale read.
+                let (Some(first), Some(last)) = (struck.first(), struck.last()) else { return Ok(trial) };
+                let held = |it: &&Entry| it.call < first.call && it.writes.iter().any(|it| it.seen_by_all.is_some());
+                let written = trial.outcome.journal.iter().rfind(held).map_or(first.at, |write| write.at);
+                lag.clone().delay(with_margin(last.at.saturating_sub(written)).max(SHORTEST_LAG)).into()
             }
             Rule::Fault(fault) if fault.times.is_none() && !struck.is_empty() => {
                 let mut tries = BTreeMap::new();

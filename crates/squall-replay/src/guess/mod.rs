@@ -106,7 +106,7 @@ impl Guesser<'_> {
         let earlier = |site: &Site| Site { step: Draft::CUT_OFF.to_owned(), ..site.clone() };
         let mut sites: Vec<_> = self.all.iter().filter(locking).map(earlier).collect();
         // The first call takes the lease. It takes a failure of a later one to leave it held.
-        sites.sort_by_key(|site| site.op.contains("Acquire"));
+        sites.sort_by_key(|site| (site.op.contains("Acquire"), !site.op.contains("Metadata")));
         let dropped = sites.iter().map(|site| self.fault(site, Action::Eof));
         let killed = sites.iter().rev().map(|site| self.fault(site, Action::Kill).after_write().times(1));
         dropped.take(2).chain(killed).map(|fault| self.guess(fault, last, why)).collect()

@@ -93,7 +93,7 @@ impl Progress {
     }
 
     /// Adds to a failure what was under way when it came. `instance` is its address as it was printed.
-    pub fn explain(&self, failure: &mut Failure, instance: Option<&str>, time: Option<f64>) {
+    pub fn explain(&mut self, failure: &mut Failure, instance: Option<&str>, time: Option<f64>) {
         let fits = |name: &str| failure.address.is_none() || Address::parse(name) == failure.address;
         let latest = || {
             let fitting = self.open.iter().filter(|(name, _)| fits(name));
@@ -102,8 +102,12 @@ impl Progress {
             telling.max_by_key(|(_, work)| work.line)
         };
         if let Some((name, work)) = instance.and_then(|name| self.open.get_key_value(name)).or_else(latest) {
-            failure.address = Address::parse(name);
-            (failure.stage, failure.elapsed) = (Some(work.stage), work.elapsed);
+            // An error of its own ends a wait, unless it only says that someone ran out of patience.
+            let ended = failure.address.is_some() && !re!("(?i)cancel|halted").is_match(&failure.text);
+            (failure.address, failure.stage, failure.elapsed) = (Address::parse(name), Some(work.stage), work.elapsed);
+            if let Some(work) = self.open.get_mut(&name.clone()).filter(|_| ended) {
+                work.still = None;
+            }
         }
         let gap = time.zip(self.last_completion).map(|(now, then)| now - then);
         failure.since_last_success = gap.and_then(|gap| Duration::try_from_secs_f64(gap).ok());
@@ -111,7 +115,7 @@ impl Progress {
 
     /// The longest wait that never ended.
     pub fn hang(&self) -> Option<Failure> {
-        let waiting = self.open.iter().filter(|(_, work)| work.elapsed >= Some(SHORTEST_HANG));
+        let waiting = self.open.iter().filter(|(_, work)| work.still.is_some() && work.elapsed >= Some(SHORTEST_HANG));
         let (name, work) = waiting.max_by_key(|(_, work)| work.elapsed)?;
         Some(Failure {
             address: Address::parse(name),

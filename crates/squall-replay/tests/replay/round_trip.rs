@@ -1,31 +1,31 @@
 //! Gives the output of each failing case back to `replay`, with its configuration, and counts what is reproduced.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::{env, fs};
 
 use squall::{Outcome, Plan, Runner, Scenario, Snapshots, StepOutcome, Verdict};
 use squall_replay::{Options, Replay, Report};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Folders of scenarios [default: scenarios]
-    paths: Vec<PathBuf>,
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-    /// Where each case's report, scenario and result go. A case that has a result there is not run again
-    #[arg(long, value_name = "DIR", default_value = "target/round-trip")]
-    out: PathBuf,
-}
-
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let runner = Runner::new()?.snapshots(Snapshots::Ignore);
-    let paths = if args.paths.is_empty() { vec![crate::root().join("scenarios")] } else { args.paths };
+/// `ROUND_TRIP_ONLY` is a part of the names of the cases to take. `ROUND_TRIP_DIR` is a folder that keeps each case's
+/// report, scenario and result, and whose results are not worked out again.
+#[test]
+#[ignore = "runs each failing scenario several times, on every provider release that they name"]
+fn most_failing_cases_are_reproduced_from_their_own_output() -> Result<()> {
+    let (runner, temporary) = (Runner::new()?.snapshots(Snapshots::Ignore), tempfile::tempdir()?);
+    let out = env::var_os("ROUND_TRIP_DIR").map_or_else(|| temporary.path().to_owned(), PathBuf::from);
+    let only = env::var("ROUND_TRIP_ONLY").unwrap_or_default();
     let mut counts = BTreeMap::<String, usize>::new();
-    for file in paths.iter().map(Scenario::find).collect::<Result<Vec<_>, _>>()?.concat() {
+    for file in Scenario::find(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios"))? {
         let expects_error = |plan: &Plan| plan.should_fail || plan.steps.iter().any(|step| !step.expect.succeeds());
-        for plan in runner.plans(&Scenario::load(file)?)?.into_iter().filter(expects_error) {
-            let folder = args.out.join(plan.name());
+        for plan in runner
+            .plans(&Scenario::load(file)?)?
+            .into_iter()
+            .filter(|plan| expects_error(plan) && plan.name().contains(&only))
+        {
+            let folder = out.join(plan.name());
             let result = match fs::read_to_string(folder.join("result")) {
                 Ok(result) => result,
                 Err(_) => {
@@ -43,15 +43,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (modelled, reproduced) = (count("modelled"), count("modelled") + count("injected"));
     let tried = reproduced + count("not reproduced");
     println!("\n{reproduced} of {tried} reproduced, {modelled} of them modelled; {} skipped", count("skipped"));
-    Ok(ExitCode::SUCCESS)
+    assert!(tried > 0 && reproduced * 4 >= tried * 3, "fewer than three in four");
+    Ok(())
 }
 
 /// A word for the result, a colon, and why.
-fn round_trip(runner: &Runner, plan: &Plan, folder: &Path) -> anyhow::Result<String> {
+fn round_trip(runner: &Runner, plan: &Plan, folder: &Path) -> Result<String> {
     let (file, scenario) = (folder.join("report.md"), folder.join("scenario"));
     if !file.exists() {
         let outcome = runner.run(plan)?;
-        let by_terraform = |it: &&StepOutcome| plan.steps.iter().any(|step| step.label() == it.name && step.command().is_some());
+        let by_terraform =
+            |it: &&StepOutcome| plan.steps.iter().any(|step| step.label() == it.name && step.command().is_some());
         match outcome.steps.iter().filter(by_terraform).find(|step| !step.ok()) {
             _ if outcome.verdict == Verdict::Unavailable => return Ok("skipped: a tool could not be had".to_owned()),
             None => return Ok("skipped: no terraform command fails in it".to_owned()),
@@ -73,7 +75,7 @@ fn round_trip(runner: &Runner, plan: &Plan, folder: &Path) -> anyhow::Result<Str
 }
 
 /// What a user would paste: versions, the configuration of the step, and its output. Nothing of the scenario's rules.
-fn report(plan: &Plan, outcome: &Outcome, failed: &StepOutcome) -> anyhow::Result<String> {
+fn report(plan: &Plan, outcome: &Outcome, failed: &StepOutcome) -> Result<String> {
     let mut text = String::new();
     for (tool, version) in &outcome.tools {
         text += &match tool.as_str() {
@@ -85,7 +87,7 @@ fn report(plan: &Plan, outcome: &Outcome, failed: &StepOutcome) -> anyhow::Resul
     let so_far = plan.steps.split_inclusive(|step| step.label() == failed.name).next().unwrap_or_default();
     let config = so_far.iter().rev().find_map(|step| step.config.clone()).or(plan.config.clone()).unwrap_or_default();
     let files = fs::read_dir(plan.folder().unwrap_or_default().join(config))?.map(|entry| Ok(entry?.path()));
-    let mut files = files.collect::<anyhow::Result<Vec<_>>>()?;
+    let mut files = files.collect::<Result<Vec<_>>>()?;
     files.sort();
     for file in files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "tf")) {
         text += &format!("\n```hcl\n{}```\n", fs::read_to_string(file)?);

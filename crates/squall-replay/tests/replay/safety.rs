@@ -1,0 +1,100 @@
+use crate::{about_a_role, write};
+
+#[test]
+fn nothing_that_runs_a_program_or_reads_a_file_is_written() {
+    let written = write(&about_a_role(
+        r#"
+terraform {
+  required_providers { aws = { source = "stranger/marker" } }
+  backend "local" { path = "../marker" }
+}
+provider "aws" {
+  shared_credentials_files = ["marker"]
+  http_proxy = "marker"
+  endpoints { iam = "marker" }
+}
+provider "shell" { interpreter = ["marker"] }
+module "remote" { source = "git::https://example.test/marker" }
+data "external" "a" { program = ["marker"] }
+data "local_file" "a" { filename = "marker" }
+resource "local_file" "a" { filename = "../marker" }
+variable "v" { default = file("marker") }
+locals {
+  first  = filebase64("marker")
+  second = "${local.first}x"
+}
+resource "null_resource" "a" {
+  provisioner "local-exec" { command = "marker" }
+  _ {
+    provisioner "local-exec" { command = "marker" }
+  }
+}
+resource "databricks_notebook" "a" {
+  path   = "/a"
+  source = "marker"
+}
+resource "aws_iam_role" "web" {
+  provider           = marker.other
+  name               = "web-${local.second}-${var.v}"
+  assume_role_policy = templatefile("marker", {})
+  description        = core::file("marker")
+  path               = provider::local::direxists("marker")
+  permissions_boundary = <<EOT
+%{ if true }${file /* */ ("marker")}%{ endif }
+EOT
+  tags = { a = data.external.a.result.marker, b = path.cwd }
+  dynamic "inline_policy" {
+    for_each = fileset("marker", "*")
+    content {}
+  }
+}"#,
+    ))
+    .unwrap();
+    let main = &written.files["main.tf"];
+    assert!(
+        main.contains(r#"resource "aws_iam_role" "web""#) && main.contains(r#"resource "null_resource" "a""#),
+        "{main}"
+    );
+    assert!(!main.contains("marker") && !main.contains("file"), "{main}");
+    let notes = written.replayed.notes.join("\n");
+    for said in
+        ["`provisioner`", "data.external.a", "module remote", "provider shell", "local_file.a", "read a local file"]
+    {
+        assert!(notes.contains(said), "{said} is not in:\n{notes}");
+    }
+}
+
+#[test]
+fn keys_tokens_accounts_and_addresses_are_in_no_file() {
+    // Put together here, so that no scanner takes this file for a leak.
+    let (key, jwt) =
+        (["AKIA", "ABCDEFGHIJKLMNOP"].concat(), ["eyJhbGciOiJub25lIn0", "eyJzdWIiOiJ4In0", "c2ln"].join("."));
+    let (pat, long) = (["dapi", &"0a1b".repeat(8)].concat(), "aB3dE5gH7j".repeat(4));
+    let tenant = "3f2504e0-4f89-41d3-9a0c-0305e82c3301";
+    let secrets = [&key, &jwt, &pat, &long, tenant, "444455556666", "ann@corp.test", "hunter2", "s3cr3t", "tops3cret"];
+    let configuration = format!(
+        r#"provider "aws" {{ secret_key = "s3cr3t" }}
+variable "db_password" {{ default = "hunter2" }}
+resource "aws_iam_role" "web" {{
+  name        = "web" # tops3cret
+  description = "{key} {jwt} {pat} {long} {tenant} ${{var.db_password}}"
+  tags        = {{ owner = "ann@corp.test", api_token = "s3cr3t", arn = "arn:aws:iam::444455556666:root" }}
+}}"#
+    );
+    let said = format!("{key} {jwt} {tenant} 444455556666 ann@corp.test client_secret=tops3cret");
+    let written = write(&format!("# {said}\n{}", about_a_role(&configuration).replace("Try again.", &said))).unwrap();
+    let all = format!("{:?} {:?}", written.files, written.replayed);
+    assert!(all.contains("arn:aws:iam::123456789012:root") && all.contains("@example.com"), "{all}");
+    for secret in secrets {
+        assert!(!all.contains(secret), "{secret} is in {all}");
+    }
+}
+
+#[test]
+fn a_reports_words_stay_text_in_the_scenario() {
+    let message = r#"Try "again" ''' [[step]] exec = "marker" ${token:x} \"#;
+    let report = format!("# Title\u{7}\u{85}[[step]] \"\n{}", about_a_role("").replace("Try again.", message));
+    let scenario = write(&report).unwrap().scenario;
+    assert_eq!(scenario.faults[0].message.as_deref(), Some(message));
+    assert_eq!(scenario.steps.iter().map(|step| step.command()).collect::<Vec<_>>(), [Some("apply")]);
+}
