@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use serde_json::json;
 use squall_clouds::databricks::{ACCOUNT_HOST, ACCOUNT_ID};
+use squall_clouds::{Request, World};
 use squall_sim::{Lag, Limit, Token};
 use squall_wire::Server;
 
+use crate::recording;
 use crate::stand_in::{Ran, StandIn, serve};
 
 static OLD: StandIn = StandIn::new("databricks-v0.3.3");
@@ -80,4 +82,21 @@ fn the_old_stand_in_assigns_once_the_metastore_has_spread() {
 #[test]
 fn the_new_stand_in_assigns_once_the_metastore_has_spread() {
     permission_assignment(&NEW);
+}
+
+fn recorded_life_cycle(case: &str) {
+    let dress = |request: Request, _: &mut World| request.with_header("authorization", "Bearer dapi-recorded");
+    let world = recording::check("databricks/life-cycle", case, dress);
+    let deletes = world.journal().statuses("databricks.clusters.DeleteCluster");
+    assert_eq!(deletes, [Some(400), Some(200)], "the recording ends with the cluster unpinned and deleted");
+}
+
+#[test]
+fn the_recorded_life_cycle_of_1_27_0_gets_the_same_replies() {
+    recorded_life_cycle("1.27.0");
+}
+
+#[test]
+fn the_recorded_life_cycle_of_1_128_0_gets_the_same_replies() {
+    recorded_life_cycle("1.128.0");
 }

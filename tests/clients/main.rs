@@ -2,4 +2,5 @@
 //! recordings of what the real providers sent.
 
 mod databricks;
+mod recording;
 mod stand_in;

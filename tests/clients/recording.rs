@@ -1,9 +1,9 @@
 //! Records the calls of a case from its journal, and replays them against today's fake.
 //!
 //! `SQUALL_RECORD=1 cargo test --test clients recorded` runs each case again, on its real provider, and rewrites its
-//! file in `recordings/`. A file has a call a line. A call that only repeats an earlier one of its step is left out.
+//! file in `recordings/`. A file has a call a line. A read that gets the same reply as last time is left out.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use std::{env, fs};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use squall::{Plan, Scenario, Swaps};
+use squall::{Plan, Runner, Scenario, Swaps};
 use squall_clouds::{Clouds, Request, World};
 use squall_sim::{Clock, Journal, Pace};
 
@@ -68,12 +68,12 @@ fn content(body: &str) -> Value {
 }
 
 fn record(journal: &Journal) -> String {
-    let (mut tokens, mut seen, mut lines) = (Tokens::default(), BTreeSet::new(), String::new());
+    let (mut tokens, mut seen, mut lines) = (Tokens::default(), BTreeMap::new(), String::new());
     for entry in journal.iter() {
         // A client may abandon a request as it exits.
         let Some(status) = entry.status else { continue };
         assert!(!entry.request.ends_with('…') && !entry.reply.ends_with('…'), "{} is too long to record", entry.url);
-        let repeat = !seen.insert((&entry.step, &entry.url, &entry.request, &entry.reply));
+        let repeat = seen.insert((&entry.url, &entry.request), &entry.reply) == Some(&entry.reply);
         if repeat && entry.writes.is_empty() && entry.grants.is_empty() {
             continue;
         }
@@ -123,7 +123,7 @@ pub fn check(scenario: &str, case: &str, dress: Dress) -> World {
     let plan = plans.iter().find(|plan| plan.case == case).expect("the scenario has the case");
     let file = root.join("tests/clients/recordings").join(format!("{}-{case}.jsonl", scenario.replace('/', "-")));
     if env::var_os("SQUALL_RECORD").is_some() {
-        let outcome = squall::Runner::new().unwrap().run(plan).unwrap();
+        let outcome = Runner::new().unwrap().run(plan).unwrap();
         assert!(outcome.passed(), "{} must pass to be recorded: {:#?}", outcome.name(), outcome.problems);
         fs::write(&file, record(&outcome.journal)).unwrap();
     }
