@@ -46,7 +46,7 @@ impl Outcome {
                 lines.push(problem.actual.clone());
                 continue;
             }
-            lines.extend(problem.step.iter().map(|step| format!("step `{step}`")));
+            lines.push(problem.step.as_ref().map_or_else(|| "the case".to_owned(), |step| format!("step `{step}`")));
             lines.push(format!("  expected: {}", problem.expected));
             lines.push(format!("  actual:   {}", problem.actual.trim_end().replace('\n', "\n            ")));
         }

@@ -83,9 +83,15 @@ pub fn describe(outcome: &Outcome, calls: bool) -> String {
     }
     let mut lines = Vec::new();
     lines.extend(outcome.known_bug.iter().map(|note| format!("known bug: {note}").trim_end_matches([':', ' ']).into()));
+    let calls_of = |step: &str| describe_calls(outcome.journal.iter().filter(|entry| entry.step == step));
+    if calls && outcome.step("init").is_none() && !calls_of("init").is_empty() {
+        lines.push("the implied init".to_owned());
+        lines.extend(calls_of("init"));
+    }
     for step in &outcome.steps {
         if calls {
             lines.push(format!("step `{}`: exit {}", step.name, step.exit));
+            lines.extend(calls_of(&step.name));
             lines.extend(step.errors.iter().map(|error| format!("  {error}")));
         } else if outcome.passed() && !step.ok() {
             let error = step.errors.first().map_or_else(|| format!("exit {}", step.exit), |error| shorten(error));
@@ -94,9 +100,6 @@ pub fn describe(outcome: &Outcome, calls: bool) -> String {
     }
     let shown = outcome.findings.iter().filter(|finding| outcome.passed() || finding.kind.is_advisory());
     lines.extend(shown.map(|finding| format!("{}: {finding}: {}", finding.step, shorten(&finding.detail))));
-    if calls {
-        lines.extend(describe_calls(outcome.journal.iter()));
-    }
     lines.extend(outcome.notices.iter().map(|notice| format!("{DIM}note: {notice}{DIM:#}")));
     lines.extend(outcome.explain().lines().map(str::to_owned));
     lines.extend(outcome.work_dir.iter().map(|folder| format!("kept {}", folder.display())));

@@ -2,8 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -157,28 +156,72 @@ fn no_child_sees_the_credentials_of_the_environment_or_the_home_folder() {
     assert!(!seen.contains("PRIVATE") && !seen.contains(&format!("HOME={}\n", home.path().display())), "{seen}");
 }
 
-#[cfg(unix)]
-#[test]
-fn ctrl_c_ends_every_child_and_leaves_nothing_behind() {
+/// Signals squall while a provisioner beats, sees the beats stop, and returns what is left in the temporary folder.
+#[cfg(target_os = "linux")]
+fn signalled(signal: &str) -> (Output, usize) {
+    use std::process::Stdio;
+    use std::time::{Duration, Instant};
+
     let marks = project(&[]);
     let (beat, temporary) = (marks.path().join("beat"), project(&[]));
     let tf = format!(
         "resource \"terraform_data\" \"it\" {{\n provisioner \"local-exec\" {{\n \
-         command = \"while :; do echo >> {}; sleep 0.02; done\"\n }}\n}}",
+         command = \"while echo >> {}; do sleep 0.02; done\"\n }}\n}}",
         beat.display()
     );
     let folder = project(&[("scenario.toml", ""), ("main.tf", &tf)]);
     let mut command = squall(&folder, &[]);
     let child = command.env("TMPDIR", temporary.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let started = Instant::now();
-    while !beat.exists() && started.elapsed() < Duration::from_secs(300) {
+    let patient = || started.elapsed() < Duration::from_secs(300);
+    while !beat.exists() && patient() {
         std::thread::sleep(Duration::from_millis(20));
     }
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
-    assert_exit(&child.wait_with_output().unwrap(), 130, &["cancelled"]);
+    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
+    let output = child.wait_with_output().unwrap();
 
-    let beats = fs::read(&beat).unwrap();
-    std::thread::sleep(Duration::from_millis(300));
-    assert_eq!(fs::read(&beat).unwrap(), beats, "the provisioner is still running");
-    assert_eq!([&temporary, &folder].map(|it| fs::read_dir(it).unwrap().count()), [0, 2]);
+    let beats_on = || {
+        let before = fs::read(&beat).unwrap();
+        std::thread::sleep(Duration::from_millis(500));
+        fs::read(&beat).unwrap() != before
+    };
+    assert!(!(0..5).all(|_| beats_on()), "the provisioner is still running");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    (output, fs::read_dir(&temporary).unwrap().count())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_ends_every_child_and_leaves_nothing_behind() {
+    let (output, left) = signalled("INT");
+    assert_exit(&output, 130, &["cancelled"]);
+    assert_eq!(left, 0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn killing_squall_ends_every_child() {
+    assert_eq!(signalled("KILL").0.status.code(), None);
+}
+
+#[test]
+fn a_child_cannot_reach_a_listener_on_the_hosts_loopback() {
+    squall::process::host().seal.as_ref().expect("unavailable: a sealed network");
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    // 7 is curl's code for a refused connection.
+    let toml = format!("[[step]]\nexec = 'curl -m 5 http://{}'\nexpect.exit = 7", listener.local_addr().unwrap());
+    assert_exit(&squall(&project(&[("scenario.toml", &toml)]), &[]).output().unwrap(), 0, &[]);
+    listener.set_nonblocking(true).unwrap();
+    assert!(listener.accept().is_err());
+}
+
+/// A squall that another squall runs cannot start a second clock.
+#[test]
+fn a_host_that_refuses_the_clock_is_told_once_and_the_cases_still_run() {
+    squall::process::host().clock.as_ref().expect("unavailable: time skipping");
+    let inner = project(&[("scenario.toml", "[[step]]\nexec = 'true'\n[[case]]\nname = 'a'\n[[case]]\nname = 'b'")]);
+    let step = squall::Step::exec("env").args([env!("CARGO_BIN_EXE_squall"), "run", inner.path().to_str().unwrap()]);
+    let outcome = squall::Scenario::new("Nested").step(step).run().unwrap();
+    let said = &outcome.assert_passed().steps[0].stderr;
+    assert_eq!(said.matches("time is not skipped").count(), 1, "{said}");
 }

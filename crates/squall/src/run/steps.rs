@@ -47,7 +47,10 @@ impl Session {
         let Mark { at, call: first_call, fired: fired_before } = start;
         let simulated = self.fakes.clock().now().saturating_sub(at);
         findings.extend(self.audit(step, first_call));
-        findings.extend(self.run_checks(step, &ran)?);
+        // A call that nothing serves would only fail again, and be taken for another bug.
+        if self.fakes.world().journal().since(first_call).all(|entry| entry.served) {
+            findings.extend(self.run_checks(step, &ran)?);
+        }
         let mut seen = BTreeSet::new();
         findings.retain(|finding| seen.insert((finding.kind, finding.object.clone())));
         match step.command() {

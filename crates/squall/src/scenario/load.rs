@@ -82,6 +82,15 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     })
 }
 
+/// The parser's message, unless the cause is a character that looks like a space, as text from a web page has.
+fn syntax_error(text: &str, error: &toml::de::Error) -> String {
+    let found = error.span().and_then(|span| text.get(span.start..)?.chars().next());
+    match found.filter(|c| c.is_whitespace() && !c.is_ascii()) {
+        Some(space) => format!("this is the character U+{:04X}: type a plain space in its place", u32::from(space)),
+        None => error.message().to_owned(),
+    }
+}
+
 fn to_json(value: toml::Value) -> Value {
     match value {
         toml::Value::String(text) => text.into(),
@@ -171,7 +180,7 @@ impl Scenario {
         let origin = Origin { path, text: text.replace("\r\n", "\n").into() };
         let table: toml::Table = toml::from_str(&origin.text).map_err(|error| match origin.text.contains('\0') {
             true => origin.at(None, "the file is not UTF-8: save it with that encoding"),
-            false => origin.at(error.span(), error.message()),
+            false => origin.at(error.span(), &syntax_error(&origin.text, &error)),
         })?;
         // A later format has keys that this release does not know, which would be the wrong complaint.
         if let Some(format) = table.get("format").and_then(toml::Value::as_integer).filter(|n| *n != i64::from(FORMAT))

@@ -4,9 +4,11 @@ mod case;
 mod expect;
 mod load;
 mod names;
+mod paths;
 mod plan;
 mod range;
 mod step;
+mod tools;
 mod write;
 
 use std::collections::BTreeMap;
@@ -26,11 +28,12 @@ pub(crate) use self::load::{read_text, snippet};
 #[cfg(feature = "runner")]
 pub(crate) use self::names::fill;
 pub use self::plan::{Plan, Swaps};
-#[cfg(feature = "runner")]
-pub(crate) use self::plan::{absolute, short_source};
 pub use self::range::Between;
 pub(crate) use self::step::Deed;
 pub use self::step::{Args, Check, Step};
+pub use self::tools::Tools;
+#[cfg(feature = "runner")]
+pub(crate) use self::{paths::absolute, tools::short_source};
 
 /// The name of the file in a scenario's folder.
 const FILE: &str = "scenario.toml";
@@ -113,26 +116,6 @@ struct Origin {
 impl PartialEq for Origin {
     fn eq(&self, _: &Self) -> bool {
         true
-    }
-}
-
-/// The programs under test. Each is a version, or the path of a binary or of a Go checkout.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-#[non_exhaustive]
-pub struct Tools {
-    /// Terraform.
-    pub terraform: Option<String>,
-    /// OpenTofu, in place of terraform.
-    pub tofu: Option<String>,
-    /// Providers by source, such as `"hashicorp/aws"`. Others come from the lock file, else at a default version.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub providers: BTreeMap<String, String>,
-}
-
-impl Tools {
-    fn is_empty(&self) -> bool {
-        *self == Self::default()
     }
 }
 

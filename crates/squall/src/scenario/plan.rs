@@ -1,7 +1,7 @@
 //! Resolves a case: the scenario with that case's changes made.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -9,8 +9,10 @@ use squall_clouds::Collection;
 use squall_sim::{Rule, unknown};
 
 use super::load::{Mistake, typed};
+use super::paths::{folder_of, name_and_snapshots};
 use super::step::stays_inside;
-use super::{Case, Expect, FILE, Given, Override, Scenario, Step, Tools};
+use super::tools::check_tools;
+use super::{Case, Expect, Given, Override, Scenario, Step, Tools};
 use crate::Result;
 
 /// What the command line puts in place of a scenario's own choices. A case that pins a tool keeps it.
@@ -195,22 +197,6 @@ impl Scenario {
                 .map(|at| at.join(format!("{}.snap", case.name))),
         })
     }
-
-    /// The tools of a case, and whether the swaps changed any that the file chose.
-    fn tools_of(&self, case: &Case, swaps: &Tools) -> Result<(Tools, bool), Mistake> {
-        let pins =
-            Tools { terraform: case.terraform.clone(), tofu: case.tofu.clone(), providers: case.providers.clone() };
-        check_tools(&pins)?;
-        let folder = self.path().map(folder_of).unwrap_or_default();
-        let (file, pins) = (anchored(&self.tools, &folder), anchored(&pins, &folder));
-        let own = layered([&file, &pins]);
-        let tools = layered([&file, &anchored(swaps, Path::new("")), &pins]);
-        // A provider that the file does not name may be one that this configuration never uses.
-        let other = |(source, version): (&String, &String)| tools.providers.get(source) != Some(version);
-        let core = (&own.terraform, &own.tofu) != (&tools.terraform, &tools.tofu);
-        let swapped = core || own.providers.iter().any(other) || (own.providers.is_empty() && own != tools);
-        Ok((tools, swapped))
-    }
 }
 
 fn add_unique<T>(all: &mut Vec<Placed<T>>, new: Placed<T>, what: &str) -> Result<(), Mistake> {
@@ -285,13 +271,6 @@ fn check_expect(expect: &Expect, rules: &[Placed<Rule>]) -> Result<(), Mistake> 
     }
 }
 
-fn check_tools(tools: &Tools) -> Result<(), Mistake> {
-    if tools.terraform.is_some() && tools.tofu.is_some() {
-        return Err(Mistake::at(&["tofu"], "give `terraform` or `tofu`, not both"));
-    }
-    Ok(())
-}
-
 /// A case's name is also the name of a file, on systems that may not tell capitals apart.
 fn check_case_name(name: &str, taken: &mut BTreeSet<String>) -> Result<(), Mistake> {
     let fits = |c: char| c.is_alphanumeric() || " -_.+=,@".contains(c);
@@ -303,68 +282,4 @@ fn check_case_name(name: &str, taken: &mut BTreeSet<String>) -> Result<(), Mista
         return Err(Mistake::at(&["name"], format!("another case is already named `{name}`")));
     }
     Ok(())
-}
-
-/// A provider's source as `namespace/name`, unless it is on a registry of its own.
-pub(crate) fn short_source(source: &str) -> String {
-    let source = source.trim().to_lowercase();
-    let short = source.trim_start_matches("registry.terraform.io/").trim_start_matches("registry.opentofu.org/");
-    if short.contains('/') { short.to_owned() } else { format!("hashicorp/{short}") }
-}
-
-/// The tools with their sources in one spelling, and their paths made absolute.
-fn anchored(tools: &Tools, folder: &Path) -> Tools {
-    let anchor = |tool: &String| match tool.starts_with('.') || tool.contains(['/', '\\']) {
-        true => absolute(&folder.join(tool)).to_string_lossy().into_owned(),
-        false => tool.clone(),
-    };
-    Tools {
-        terraform: tools.terraform.as_ref().map(anchor),
-        tofu: tools.tofu.as_ref().map(anchor),
-        providers: tools.providers.iter().map(|(source, tool)| (short_source(source), anchor(tool))).collect(),
-    }
-}
-
-/// Later layers win: providers one by one, terraform and OpenTofu as one choice.
-fn layered<const N: usize>(layers: [&Tools; N]) -> Tools {
-    let core = layers.iter().rfind(|layer| layer.terraform.is_some() || layer.tofu.is_some());
-    Tools {
-        providers: layers.iter().flat_map(|layer| layer.providers.clone()).collect(),
-        ..core.map(|&layer| layer.clone()).unwrap_or_default()
-    }
-}
-
-/// An absolute path with no `..`, whether or not it exists.
-pub(crate) fn absolute(path: &Path) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for part in std::path::absolute(Path::new(".").join(path)).as_deref().unwrap_or(path).components() {
-        match part {
-            // The parent of a link is that of its target.
-            Component::ParentDir if whole.is_symlink() => whole = whole.join(part).canonicalize().unwrap_or(whole),
-            Component::ParentDir => drop(whole.pop()),
-            other => whole.push(other),
-        }
-    }
-    whole
-}
-
-fn folder_of(file: &Path) -> PathBuf {
-    absolute(file).parent().map(Path::to_owned).unwrap_or_default()
-}
-
-/// A scenario's name and the folder of its snapshots: beside `scenarios/`, else inside its own.
-fn name_and_snapshots(file: &Path) -> (String, Option<PathBuf>) {
-    let folder = folder_of(file);
-    // A folder may hold several scenario files under other names.
-    let stem = file.file_stem().filter(|_| !file.ends_with(FILE));
-    let with_stem = |path: &Path| path.iter().chain(stem).collect::<PathBuf>();
-    let root = folder.ancestors().find(|ancestor| ancestor.ends_with("scenarios"));
-    let below = root.and_then(|root| folder.strip_prefix(root).ok()).map(with_stem);
-    let (name, snapshots) = match (root, below) {
-        (Some(root), Some(below)) if below.file_name().is_some() => {
-            (below.clone(), root.with_file_name("snapshots").join(below))
-        }
-        _ => (with_stem(folder.file_name().unwrap_or_default().as_ref()), with_stem(&folder.join("snapshots"))),
-    };
-    (name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"), Some(snapshots))
 }

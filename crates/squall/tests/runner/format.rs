@@ -97,6 +97,7 @@ fn checked(text: &str) -> Result<Scenario, Error> {
 #[case::no_unit_in_text("wait = \"1h\"", "wait = \"60\"", "has no unit")]
 #[case::backwards("\"1..3\"", "\"3..1\"", "ends before it starts")]
 #[case::later_format("format = 1", "format = 2", "reads format 1")]
+#[case::no_break_space("seed = 7", "seed\u{a0}= 7", "U+00A0")]
 #[case::syntax("seed = 7", "seed = 7 7", "")]
 fn a_mistake_is_named_with_its_line(#[case] right: &str, #[case] wrong: &str, #[case] says: &str) {
     let line = 1 + FULL[..FULL.find(right).unwrap()].matches('\n').count();
