@@ -71,6 +71,14 @@ pub(super) fn describe(call: &mut Call<'_>) -> Answer {
     listing(call, "reservationSet", found.into_iter().map(|(key, instance)| (key, reservation(call, vec![instance]))))
 }
 
+pub(super) fn describe_status(call: &mut Call<'_>) -> Answer {
+    let all = call.maybe("IncludeAllInstances")?.unwrap_or(false);
+    let mut found = Filters::of(call, FILTERS)?.select(call, INSTANCE, "InstanceId")?;
+    found.retain(|(_, instance)| all || state(instance) == "running");
+    let statuses = found.into_iter().map(|(key, instance)| (key, only(&instance, &["instanceId", "instanceState"])));
+    listing(call, "instanceStatusSet", statuses)
+}
+
 /// Changes each instance that `InstanceId` lists. `change` returns its item in the reply.
 fn each(call: &mut Call<'_>, change: impl Fn(&mut Call<'_>, &mut Value) -> Result<Value, Error>) -> Answer {
     let mut changed = Vec::new();

@@ -26,6 +26,7 @@ const ROOT_DEVICE: &str = "/dev/xvda";
 const OPERATIONS: &[Row] = &[
     ("RunInstances", launch::run_instances),
     ("DescribeInstances", instance::describe),
+    ("DescribeInstanceStatus", instance::describe_status),
     ("StartInstances", instance::start),
     ("StopInstances", instance::stop),
     ("RebootInstances", instance::reboot),
