@@ -169,6 +169,8 @@ impl Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Journal {
     entries: VecDeque<Entry>,
+    /// How many calls came before the first entry, and how many of those were dropped for want of room.
+    earlier: u64,
     dropped: u64,
     weight: usize,
 }
@@ -176,7 +178,7 @@ pub struct Journal {
 impl Journal {
     /// An empty journal whose calls are numbered on from this one's.
     pub fn sequel(&self) -> Self {
-        Self { dropped: self.last_call(), ..Self::default() }
+        Self { earlier: self.last_call(), ..Self::default() }
     }
 
     /// Records a call, and returns its number.
@@ -188,7 +190,7 @@ impl Journal {
             && let Some(oldest) = self.entries.pop_front()
         {
             self.weight -= oldest.weight();
-            self.dropped += 1;
+            (self.earlier, self.dropped) = (self.earlier + 1, self.dropped + 1);
         }
         self.last_call()
     }
@@ -203,7 +205,7 @@ impl Journal {
     }
 
     fn index(&self, call: u64) -> Option<usize> {
-        usize::try_from(call.checked_sub(self.dropped + 1)?).ok()
+        usize::try_from(call.checked_sub(self.earlier + 1)?).ok()
     }
 
     /// The call of this number.
@@ -213,10 +215,10 @@ impl Journal {
 
     /// The number of the latest call, or 0.
     pub fn last_call(&self) -> u64 {
-        self.dropped + self.entries.len() as u64
+        self.earlier + self.entries.len() as u64
     }
 
-    /// How many of the oldest calls are no longer here.
+    /// How many of the oldest calls were dropped for want of room.
     pub fn dropped(&self) -> u64 {
         self.dropped
     }
@@ -265,6 +267,7 @@ mod tests {
             journal.update(call, |entry| entry.reply = Entry::excerpt(&[b'x'; 20_000]));
         }
         assert!(journal.dropped() > 0 && journal.get(1).is_none());
+        assert_eq!((journal.sequel().dropped(), journal.sequel().last_call()), (0, journal.last_call()));
         assert!(journal.iter().map(|entry| entry.reply.len()).sum::<usize>() <= JOURNAL_BYTES);
         assert_eq!(journal.since(4998).map(|entry| entry.call).collect::<Vec<_>>(), [4999, 5000]);
     }

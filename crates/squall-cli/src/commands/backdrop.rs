@@ -55,12 +55,15 @@ pub fn sum_up(fakes: &Fakes) {
     let fired = world.schedule().rules().filter(|(_, tally)| tally.fired > 0);
     let fired: String =
         fired.map(|(_, it)| format!("; {} fired {}", it.name, count(it.fired as usize, "time"))).collect();
+    // After a reset the rules have counted nothing, which is no news.
+    let was_reset = world.journal().iter().next().is_none();
     drop(world);
     if calls > 0 {
         anstream::eprintln!("squall: {} in {} simulated{fired}", count(calls as usize, "call"), time(now));
         fakes
             .problems()
             .iter()
+            .filter(|_| !was_reset)
             .for_each(|problem| anstream::eprintln!("{WARNING}warning:{WARNING:#} {}", warning(problem)));
     }
 }
