@@ -37,9 +37,8 @@ pub fn server(port: u16) -> Result<Command> {
 pub fn beside(bench: &Bench) -> Result<Vec<Figure>> {
     let mut figures = Vec::new();
     for (version, target) in [("2.70.0", 6.0), ("6.46.0", 3.5)] {
-        let case = format!("aws-{version}");
-        let ours = bench.median_run(&[SCENARIO, "--case", &case])?;
-        let theirs = on_moto(bench, &case)?;
+        let ours = bench.median_run(&[SCENARIO, "--case", version])?;
+        let theirs = on_moto(bench, version)?;
         let what = format!("apply and destroy of 13 resources on aws {version}, beside moto");
         let figure = Figure::at_least(what, theirs / ours.wall, target, "×");
         figures.push(figure.from(format!("{:.1} s, {theirs:.1} s", ours.wall)));

@@ -11,8 +11,8 @@ use super::{Bench, Figure};
 const INCIDENTS: [(&str, &str, &str, Option<f64>); 5] = [
     ("terraform#4230", "scenarios/aws/instance-profile-lag", "before-fix", None),
     ("terraform#34322", "scenarios/azure/oidc-plan-expiry", "terraform-1.10.3", Some(3.0)),
-    ("databricks#2052", "scenarios/databricks/me-eof", "1.10.1", None),
-    ("databricks#2739", "scenarios/databricks/permission-assignments", "default", None),
+    ("databricks#2052", "scenarios/databricks/scim-me-eof", "regression", None),
+    ("databricks#2739", "scenarios/databricks/permission-assignment-lag", "reported", None),
     ("ibm#2128", "scenarios/ibm/api-key-reset", "default", None),
 ];
 
@@ -96,7 +96,7 @@ pub fn go_test(bench: &Bench) -> Result<Vec<Figure>> {
 
 pub fn explore(bench: &Bench) -> Result<Vec<Figure>> {
     let out = tempfile::tempdir()?;
-    let mut command = bench.squall(&["explore", "examples/explore/application", "--json", "--budget", "60s"]);
+    let mut command = bench.squall(&["explore", "examples/explore/azuread-service-principal", "--json", "--budget", "60s"]);
     let run = time(
         command.args(["--jobs", "2", "--provider", "hashicorp/azuread=3.8.0", "--out"]).arg(out.path().join("out")),
     )?;
