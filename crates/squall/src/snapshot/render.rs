@@ -10,7 +10,7 @@ use squall_sim::mask_generated;
 use crate::{Outcome, StepOutcome};
 
 /// What differs from run to run, or from one interchangeable instance to the next, and what stands for it.
-const FILTERS: [(&str, &str); 12] = [
+const FILTERS: [(&str, &str); 13] = [
     (r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<uuid>"),
     (r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?Z?(?: [+-]\d{4} [A-Z]+)?(?: m=[+\d.]+)?", "<time>"),
     (r"[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} [\d:]{8} [A-Z]{3}|\b\d{8}T\d{6}Z", "<time>"),
@@ -20,6 +20,11 @@ const FILTERS: [(&str, &str); 12] = [
     (r"\b[0-9a-f]{16,}\b", "<id>"),
     (r"\b0x[0-9a-f]{6,}\b", "<pointer>"),
     (r"\bWho: [!-~]+", "Who: <user>"),
+    // The plugin SDK races a wait that is as long as the time left against the deadline itself.
+    (
+        r"timeout while waiting for state to become '[ -&(-~]*' \([ -'*-~]*timeout: [\dhm]+\.\d+s\)",
+        "context deadline exceeded",
+    ),
     (r"\b(?:\d+h)?(?:\d+m)?\d+\.\d+(?:ms|µs|s)\b", "<duration>"),
     (r"\b([Aa]fter) \d+ (attempt|retrie|trie)", "$1 <n> $2"),
     (r"\b(plugin)\d{6,}\b", "$1<id>"),
@@ -122,6 +127,14 @@ mod tests {
                       read tcp 127.0.0.1:<port>: after <n> attempt(s) in <duration>, status 400, timeout: 2m0s";
         assert_eq!(normalise(error), masked);
         assert_eq!(fold(r#"module.a["x]\"y"].t.b[10]"#), "module.a[*].t.b[*]");
+    }
+
+    #[test]
+    fn a_wait_that_races_its_deadline_reads_the_same_whichever_wins() {
+        let wait =
+            |time| format!("timeout while waiting for state to become 'Done' (last state: 'Waiting', timeout: {time})");
+        assert_eq!(normalise(&wait("2m57.997s")), "context deadline exceeded");
+        assert_eq!(normalise(&wait("2m0s")), wait("2m0s"));
     }
 
     #[test]
