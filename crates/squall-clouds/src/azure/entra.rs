@@ -87,7 +87,8 @@ fn tenant(call: &Call<'_>) -> Result<String, Error> {
         Ok(TENANT_ID.to_owned())
     } else {
         let message = format!(
-            "AADSTS900023: Specified tenant identifier '{name}' is neither a valid DNS name, nor a valid external domain."
+            "AADSTS900023: Specified tenant identifier '{name}' is neither a valid DNS name, nor a valid \
+             external domain."
         );
         Err(Error::new(400, "invalid_request", message))
     }

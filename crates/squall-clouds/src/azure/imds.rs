@@ -29,10 +29,6 @@ pub(super) fn catalog() -> Catalog {
     Catalog::default().objects([Object::new(MACHINE).bookkeeping().given(&fields, set_identities)]).operations([
         Operation::new("azure.imds.GetToken", get_token).route(format!("GET 169.254.169.254{TOKEN_PATH}")).public(),
         Operation::new("azure.imds.GetInstance", get_instance).route("GET 169.254.169.254/metadata/instance").public(),
-        Operation::new("azure.imds.GetVersions", get_versions)
-            .route("GET 169.254.169.254/metadata")
-            .route("GET 169.254.169.254/metadata/versions")
-            .public(),
         Operation::new("azure.imds.SetIdentities", set_identities),
     ])
 }
@@ -62,10 +58,6 @@ fn get_instance(call: &mut Call<'_>) -> Answer {
         "azEnvironment": "AzurePublicCloud", "location": "westeurope", "name": "runner",
         "subscriptionId": SUBSCRIPTION_ID,
     }})))
-}
-
-fn get_versions(_: &mut Call<'_>) -> Answer {
-    Ok(Reply::ok(json!({"apiVersions": ["2018-02-01", "2021-12-13"]})))
 }
 
 fn set_identities(call: &mut Call<'_>) -> Answer {

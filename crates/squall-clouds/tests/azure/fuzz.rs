@@ -12,11 +12,12 @@ use crate::{APP, Azure, CLIENT, GROUP, PRINCIPAL, USER, bearing};
 
 const ROUNDS: usize = 60;
 
-const NAMES: &str = "id appId displayName mailNickname userPrincipalName passwordProfile name issuer subject audiences \
-    api web info appRoles oauth2PermissionScopes identifierUris groupTypes visibility isEnabled keyCredentials key keyId \
-    passwordCredential passwordCredentials startDateTime endDateTime principalId appRoleId @odata.id @odata.type \
-    owners@odata.bind members@odata.bind $filter $top $count $skiptoken grant_type client_id client_secret scope \
-    client_assertion client_assertion_type resource audience authorization_endpoint prefix marker maxresults snapshot se";
+const NAMES: &str = "id appId displayName mailNickname userPrincipalName passwordProfile name issuer subject \
+    audiences api web info appRoles oauth2PermissionScopes identifierUris groupTypes visibility isEnabled \
+    keyCredentials key keyId passwordCredential passwordCredentials startDateTime endDateTime principalId appRoleId \
+    @odata.id @odata.type owners@odata.bind members@odata.bind $filter $top $count $skiptoken grant_type client_id \
+    client_secret scope client_assertion client_assertion_type resource audience authorization_endpoint prefix \
+    marker maxresults snapshot se";
 const HEADERS: &str = "x-ms-lease-id x-ms-proposed-lease-id x-ms-lease-duration x-ms-meta-a x-ms-delete-snapshots \
     x-ms-blob-content-type if-match if-none-match content-type authorization";
 
@@ -54,7 +55,8 @@ fn text() -> impl Strategy<Value = String> {
         "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
         "application/x-www-form-urlencoded",
     ];
-    prop_oneof![3 => select(telling.to_vec()).prop_map(str::to_owned), 1 => vec(any::<char>(), 0..8).prop_map(String::from_iter)]
+    let noise = vec(any::<char>(), 0..8).prop_map(String::from_iter);
+    prop_oneof![3 => select(telling.to_vec()).prop_map(str::to_owned), 1 => noise]
 }
 
 fn name(names: &'static str) -> impl Strategy<Value = &'static str> {

@@ -75,7 +75,8 @@ fn workspaces_are_blobs_beside_the_key() {
 fn a_call_that_is_not_served_does_not_overwrite_the_blob() {
     let azure = &mut Azure::new();
     azure.give("blob.blob", json!({"account": "account", "container": "tfstate", "name": "state", "content": "given"}));
-    for (method, tail) in [("PUT", "/state?comp=block"), ("PUT", "/state?comp=lease"), ("DELETE", "/state?comp=other")] {
+    for (method, tail) in [("PUT", "/state?comp=block"), ("PUT", "/state?comp=lease"), ("DELETE", "/state?comp=other")]
+    {
         assert_eq!(code(blob(azure, method, tail, &[("lease-action", "change")])), "NotServed");
     }
     assert_eq!(blob(azure, "GET", "/state", &[]).text(), "given");
@@ -116,7 +117,11 @@ fn a_snapshot_keeps_the_old_content_and_guards_its_blob() {
 #[test]
 fn a_conditional_write_needs_the_newest_tag() {
     let mut azure = Azure::new();
-    let mut put = |name: &str, tag: &str| azure.send(Request::new("PUT", &format!("{CONTAINER}/state")).with_header(name, tag));
+    let mut put =
+        |name: &str, tag: &str| azure.send(Request::new("PUT", &format!("{CONTAINER}/state")).with_header(name, tag));
     let tag = put("if-none-match", "*").headers["etag"].to_str().unwrap().to_owned();
-    assert_eq!([put("if-none-match", "*"), put("if-match", &tag), put("if-match", &tag)].map(|it| it.status), [412, 201, 412]);
+    assert_eq!(
+        [put("if-none-match", "*"), put("if-match", &tag), put("if-match", &tag)].map(|it| it.status),
+        [412, 201, 412]
+    );
 }

@@ -124,3 +124,16 @@ pub(crate) fn settings(path: &Path) -> Vec<(String, Option<String>)> {
     let body = hcl_edit::parser::parse_body(text.trim_start_matches('\u{feff}')).unwrap_or_default();
     body.attributes().map(|it| (it.key.to_string(), it.value.as_str().map(str::to_owned))).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::setting;
+
+    #[test]
+    fn a_boolean_is_a_setting_and_an_expression_is_not() {
+        let settings = [json!("${false}"), json!(true), json!("text"), json!("${var.flag}")].map(|it| setting(&it));
+        assert_eq!(settings.each_ref().map(Option::as_deref), [Some("false"), Some("true"), Some("text"), None]);
+    }
+}

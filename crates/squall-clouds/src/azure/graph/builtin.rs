@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::filter::Filter;
 use super::page::Page;
 use super::principals::{self, SERVICE_PRINCIPAL};
 use super::{bad_request, guid, not_found, operation};
@@ -64,7 +65,11 @@ fn principal(id: &str, client_id: &str, name: &str) -> Value {
 }
 
 fn graph() -> Value {
-    let role = |(value, id): (&str, &str)| json!({"id": id, "value": value, "displayName": value, "isEnabled": true, "allowedMemberTypes": ["Application"]});
+    let role = |(value, id): (&str, &str)| {
+        json!({
+            "id": id, "value": value, "displayName": value, "isEnabled": true, "allowedMemberTypes": ["Application"],
+        })
+    };
     let scope = |(value, id): (&str, &str)| json!({"id": id, "value": value, "isEnabled": true, "type": "User"});
     let mut graph = principal(GRAPH_OBJECT_ID, GRAPH_CLIENT_ID, "Microsoft Graph");
     graph["appRoles"] = json!(GRAPH_ROLES.map(role));
@@ -89,7 +94,7 @@ fn template() -> Value {
 }
 
 fn list_templates(call: &mut Call<'_>) -> Answer {
-    let filter = super::filter::Filter::of(call)?;
+    let filter = Filter::of(call)?;
     Page::of(call, Vec::from_iter(Some(template()).filter(|it| filter.accepts(it)))).map(Reply::from)
 }
 

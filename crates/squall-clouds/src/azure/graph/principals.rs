@@ -6,7 +6,7 @@ use super::applications::{APPLICATION, CLIENT};
 use super::directory::{self, build, load, search};
 use super::links::OWNERS;
 use super::properties::patch;
-use super::{NOT_FOUND, VANISHED, bad_request, credentials, guid, items, operation};
+use super::{NOT_FOUND, VANISHED, bad_request, credentials, guid, items, new_id, operation};
 use crate::azure::TENANT_ID;
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, View};
 
@@ -65,7 +65,7 @@ fn create(call: &mut Call<'_>) -> Answer {
 
 /// A given principal needs no application here: that may be in another tenant.
 fn give(call: &mut Call<'_>) -> Answer {
-    let client_id = super::new_id(call, "appId")?;
+    let client_id = new_id(call, "appId")?;
     if call.newest(CLIENT, &client_id).is_some() {
         return create(call);
     }

@@ -48,22 +48,24 @@ fn get_account(call: &mut Call<'_>) -> Answer {
     let id = format!(
         "/subscriptions/{subscription}/resourceGroups/{group}/providers/Microsoft.Storage/storageAccounts/{name}"
     );
+    let endpoints = json!({"blob": format!("https://{name}{HOST_SUFFIX}/")});
     Ok(Reply::ok(json!({
-        "id": id, "name": name, "type": "Microsoft.Storage/storageAccounts", "kind": "StorageV2", "location": "westeurope",
-        "properties": {"provisioningState": "Succeeded", "primaryEndpoints": {"blob": format!("https://{name}{HOST_SUFFIX}/")}},
+        "id": id, "name": name, "type": "Microsoft.Storage/storageAccounts", "kind": "StorageV2",
+        "location": "westeurope", "properties": {"provisioningState": "Succeeded", "primaryEndpoints": endpoints},
     })))
 }
 
 fn list_keys(call: &mut Call<'_>) -> Answer {
     let account: String = call.param("account")?;
-    let key = |name: &str| json!({"keyName": name, "permissions": "FULL", "value": BASE64_STANDARD.encode(format!("fake {name} of {account}"))});
+    let value = |name: &str| BASE64_STANDARD.encode(format!("fake {name} of {account}"));
+    let key = |name: &str| json!({"keyName": name, "permissions": "FULL", "value": value(name)});
     Ok(Reply::ok(json!({"keys": [key("key1"), key("key2")]})))
 }
 
 fn get_endpoints(_: &mut Call<'_>) -> Answer {
     Ok(Reply::ok(json!({
-        "name": "AzureCloud", "resourceManager": RESOURCES[0], "microsoftGraphResourceId": "https://graph.microsoft.com/",
-        "suffixes": {"storage": "core.windows.net"},
+        "name": "AzureCloud", "resourceManager": RESOURCES[0], "suffixes": {"storage": "core.windows.net"},
+        "microsoftGraphResourceId": "https://graph.microsoft.com/",
         "authentication": {
             "loginEndpoint": "https://login.microsoftonline.com", "audiences": RESOURCES,
             "tenant": "common", "identityProvider": "AAD",
