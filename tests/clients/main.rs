@@ -2,5 +2,6 @@
 //! recordings of what the real providers sent.
 
 mod databricks;
+mod ibm;
 mod recording;
 mod stand_in;
