@@ -96,7 +96,11 @@ impl Bisector {
         let (from, to) = (range[0].min(range[1]), range[0].max(range[1]));
         let mut versions = self.toolchain.versions(tool, &self.cancel)?;
         versions.retain(|version| (from..=to).contains(&version));
-        let (mut releases, mut missing) = (Vec::new(), versions.len() < 2);
+        if versions.len() < 2 {
+            let why = format!("a bisection needs two releases of {tool} from {from} to {to}");
+            return Err(Error::Unavailable(format!("{why}, and the sources offer {}", versions.len())));
+        }
+        let (mut releases, mut missing) = (Vec::new(), false);
         let mut judge = |place: usize| {
             let version = &versions[place];
             let ran = run(&runner, plan, tool, version)?;
@@ -114,7 +118,6 @@ impl Bisector {
 
         let Some(Ends { low, high }) = ends(versions.len(), &mut judge)? else {
             let mut why = format!("fewer than two releases of {tool} from {from} to {to} can run the case");
-            why += &format!(": the sources offer {}", versions.len());
             why.extend(releases.iter().filter(|it| it.skipped).map(|it| format!("\n  {}: {}", it.version, it.outcome)));
             return Err(if missing { Error::Unavailable(why) } else { Error::Input(why) });
         };
