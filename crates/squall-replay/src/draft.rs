@@ -52,6 +52,9 @@ impl Draft {
         let env = handed.iter().flat_map(|(.., env)| *env).map(|&(name, value)| (name.into(), value.into())).collect();
         let mut files = BTreeMap::new();
         let apply = || Step::run("apply");
+        if incident.failure.text.contains("inner token") {
+            config.sign_in_briefly("databricks");
+        }
         let (steps, why) = match (&incident.subject, token, incident.stage) {
             (None, ..) => backend_steps(incident, handed.map(|(kind, setting, _)| (*kind, *setting))),
             (_, Some(kind), _) if !kind.contains("signature") => {
@@ -68,6 +71,11 @@ impl Draft {
             }
             (_, _, Stage::Destroy) => {
                 (vec![apply(), Step::run("destroy")], Some("the error came from a delete".to_owned()))
+            }
+            (_, _, Stage::Replace) if let Some(instance) = config.first_instance() => {
+                let steps =
+                    vec![apply().named("create"), Step::run("taint").args([instance]), apply().named("replace")];
+                (steps, Some("the error came from a create that followed a delete".to_owned()))
             }
             (_, _, Stage::Update) => match config.before_update(report) {
                 Some((before, why)) => {

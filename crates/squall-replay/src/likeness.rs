@@ -42,6 +42,8 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
         }
         // Some clients print the message alone.
         (Cause::Reply(one), Cause::Unexplained) => one.message.len() > 8 && seen.text.contains(&one.message),
+        // A client that prints the status would have printed it in the report, had the words been the service's.
+        (Cause::Unexplained, Cause::Reply(other)) if other.status.is_some() => false,
         (Cause::Unexplained, _) => alike >= 0.8,
         (Cause::Timeout, Cause::Timeout) => alike >= 0.6,
         (one, other) => one == other,

@@ -109,6 +109,7 @@ impl<'a> Replay<'a> {
 
     /// Writes the likeliest guess into a folder that is empty or new, and runs nothing.
     pub fn write(&self, folder: &Path) -> Result<Replayed> {
+        ensure_free(folder)?;
         let draft = self.draft(self.config.clone());
         let mut guess = self.guesses(&draft, None)?.swap_remove(0);
         if let Rule::Fault(fault) = &mut guess.rule {

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use squall::{Action, Entry, Error, Expect, FindingKind, Outcome, Per, Result, Rule, Runner, Scenario, Verdict};
+use squall::{
+    Action, Entry, Error, Expect, FindingKind, Outcome, Per, ProblemKind, Result, Rule, Runner, Scenario, Verdict,
+};
 
 use crate::draft::Draft;
 use crate::guess::{Guess, RULE, SHORTEST_LAG};
@@ -58,7 +60,9 @@ pub(crate) fn recurrence(reported: &Failure, outcome: &Outcome, step: &str) -> O
 pub(crate) fn gist(outcome: &Outcome) -> String {
     let hang = outcome.found(FindingKind::Hang).then(|| "a hang".to_owned());
     let error = outcome.errors().next().map(str::to_owned);
-    let problem = || outcome.problems.first().map(ToString::to_string);
+    // That a step which should fail did not is no news here, but why it did not is.
+    let telling = outcome.problems.iter().find(|problem| problem.kind != ProblemKind::Expectation);
+    let problem = || telling.map(|problem| problem.actual.clone());
     brief(&error.or(hang).or_else(problem).unwrap_or_else(|| "every step succeeds".to_owned()), 300)
 }
 

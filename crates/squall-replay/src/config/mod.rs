@@ -105,6 +105,12 @@ impl Configuration {
         self.blocks.iter().filter_map(Block::address)
     }
 
+    /// The address of one of the subject's instances, unless their keys take terraform to work out.
+    pub fn first_instance(&self) -> Option<String> {
+        let block = self.find(self.subject.as_ref()?).filter(|block| block.get("for_each").is_none())?;
+        Some(format!("{}{}", block.address()?, if block.get("count").is_some() { "[0]" } else { "" }))
+    }
+
     pub fn has_backend_in_report(&self) -> bool {
         self.backends.iter().any(|block| block.label(0) == "azurerm")
     }

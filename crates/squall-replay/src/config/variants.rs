@@ -44,7 +44,9 @@ impl Configuration {
             let place = error.points_at.and_then(|line| places.get(line.checked_sub(1)?)).cloned().unwrap_or_default();
             let Some(address) = place.0.or(error.address.clone()) else { continue };
             let place = (address, place.1);
-            if let Some(index) = self.position(&place.0).filter(|_| !done.contains(&place)) {
+            if let Some(index) =
+                self.position(&place.0).filter(|_| !done.contains(&place) || error.text.contains("is required"))
+            {
                 self.repair_block(index, &place.0, place.1.as_deref(), &brief(&error.text, 120));
                 done.push(place);
             }
@@ -56,7 +58,15 @@ impl Configuration {
     fn repair_block(&mut self, index: usize, address: &Address, part: Option<&str>, error: &str) {
         let (mut block, example) = (self.blocks[index].clone(), self.example(address));
         let title = block.title();
-        if let Some(part) = part {
+        let required = re!(r#"argument "(\w+)" is required"#).captures(error).map(|found| found[1].to_owned());
+        // Older Databricks releases want the account on each resource, as well as on the provider.
+        let account = quoted(squall::clouds::databricks::ACCOUNT_ID);
+        let usual =
+            |name: &str| example.as_ref().and_then(|it| it.get(name)).or((name == "account_id").then_some(&account));
+        if let Some((name, value)) = required.as_ref().and_then(|name| Some((name, usual(name)?))) {
+            block.set(name, value);
+            self.note(format!("added `{name}` to {title}: this release requires it"));
+        } else if let Some(part) = part {
             let usual = example.as_ref().and_then(|it| it.get(part)).filter(|usual| block.get(part) != Some(usual));
             match usual {
                 Some(usual) => block.set(part, usual),

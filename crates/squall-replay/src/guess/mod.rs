@@ -1,21 +1,21 @@
 //! The causes that could give a failure, the likeliest first. They come from what the fakes publish in their catalogs.
 
+mod faults;
+mod lags;
 mod sites;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::Duration;
 
 use jiff::SignedDuration;
 use serde::Serialize;
-use squall::clouds::{Clouds, Object, Symptom, TokenKind, View};
-use squall::{Action, Fault, Journal, Lag, Pattern, Per, Rule, Token};
+use squall::clouds::{Clouds, TokenKind};
+use squall::{Action, Fault, Journal, Lag, Per, Rule, Token};
 
 use self::sites::Site;
 pub(crate) use self::sites::object_of;
 use crate::draft::Draft;
 use crate::incident::Incident;
-use crate::{Break, Cause, Client, Reply, Stage};
 
 /// The name of the rule that is the guess.
 pub(crate) const RULE: &str = "cause";
@@ -76,8 +76,13 @@ pub(crate) fn guesses(incident: &Incident, draft: &Draft, clouds: &Clouds, contr
     sites::rank(&mut ranked, incident, clouds, draft.last_step());
     let guesser = Guesser { incident, draft, clouds, all, ranked, ran: control.is_some() };
     let expiries = incident.token.iter().flat_map(|token| guesser.expiries(token)).collect();
+    distinct([guesser.aftermaths(), expiries, guesser.lags(), guesser.lost_replies(), guesser.faults()].concat())
+}
+
+/// The first guess with each rule.
+fn distinct(all: impl IntoIterator<Item = Guess>) -> Vec<Guess> {
     let mut guesses = Vec::new();
-    for guess in [guesser.aftermaths(), expiries, guesser.lags(), guesser.lost_replies(), guesser.faults()].concat() {
+    for guess in all {
         if !guesses.iter().any(|old: &Guess| old.rule == guess.rule) {
             guesses.push(guess);
         }
@@ -130,136 +135,6 @@ impl Guesser<'_> {
             |rule| Guess { scene: scene.clone(), listed: true, ..self.guess(rule, self.draft.last_step(), why) };
         rules.into_iter().map(guess).collect()
     }
-
-    /// Whether the error says that something is not there.
-    fn is_absence(&self) -> bool {
-        let absent = re!(
-            r"(?i)not ?found|NoSuch|not exist|n't (?:exist|find)|(?:cannot|could not|unable to) (?:find|locate|be found)",
-            r"|empty result|has no |no \w+ found|\b404\b|Waiting for|replicat",
-        );
-        let failure = &self.incident.failure;
-        matches!(failure.cause, Cause::Vanished | Cause::Timeout) || absent.is_match(&failure.text)
-    }
-
-    fn lags(&self) -> Vec<Guess> {
-        let (failure, config) = (&self.incident.failure, &self.draft.config);
-        let own = config.subject.as_ref().and_then(|subject| object_of(self.clouds, subject));
-        let needed: BTreeSet<_> = config.dependencies().iter().filter_map(|it| object_of(self.clouds, it)).collect();
-        let declared: BTreeSet<_> = config.addresses().filter_map(|it| object_of(self.clouds, &it)).collect();
-        // The last step in which each kind is written.
-        let written: BTreeMap<_, _> =
-            self.all.iter().flat_map(|site| site.written.iter().map(|kind| (kind.as_str(), &site.step))).collect();
-        let exists =
-            |it: &&Object| if self.ran { written.contains_key(&*it.kind) } else { declared.contains(&*it.kind) };
-        let mut found = Vec::new();
-        for object in self.clouds.objects().filter(exists) {
-            let kind = object.kind.as_str();
-            if failure.cause == Cause::Vanished && own != Some(kind) {
-                continue;
-            }
-            let closeness = if own == Some(kind) { 3 } else { 2 * i32::from(needed.contains(kind)) };
-            for site in &self.ranked {
-                let symptom = object.symptoms.iter().find(|it| it.is_in(&failure.text) && sees(it, site));
-                let reads = failure.cause != Cause::Vanished || site.deed() == Stage::Refresh;
-                if symptom.is_none() && !(self.is_absence() && closeness > 0 && site.reads_writes && reads) {
-                    continue;
-                }
-                let service = |name: &str| name.split('.').take(2).collect::<Vec<_>>().join(".");
-                // Where one service waits on another, all of it does. With no run, the catalog knows better than a score.
-                let wide =
-                    symptom.filter(|it| !self.ran || service(&it.seen_by) != service(kind) && it.seen_by.contains('.'));
-                let mut lag = Lag::of(kind).named(RULE).delay(self.first_delay());
-                if self.ran || wide.is_some() {
-                    lag = lag.seen_by(wide.map_or(site.op.as_str(), |symptom| &symptom.seen_by));
-                }
-                if self.draft.steps.len() > 1 && written.get(kind).is_none_or(|step| **step == site.step) {
-                    lag = lag.step(&site.step);
-                }
-                let why = if symptom.is_some() {
-                    "the fake gives that error for a stale view"
-                } else {
-                    "it says that something is not there"
-                };
-                let feels = i32::from(site.reads_writes) * 4 + i32::from(site.kinds.contains(kind)) * 2;
-                let score =
-                    site.score + closeness + feels + symptom.map_or(0, |it| 8 + it.seen_by.matches('.').count() as i32);
-                found.push((score, Guess { listed: symptom.is_some(), ..self.guess(lag, &site.step, why) }));
-                // One replica of several may be behind, so that a later read fails where the first did not.
-                if site.repeats > 1 && site.reads_writes {
-                    let stale = nth(self.fault(site, Action::Stale), site, site.repeats - 1).times(1);
-                    found.push((score - 5, self.guess(stale, &site.step, why)));
-                }
-            }
-        }
-        found.sort_by_key(|(score, _)| -score);
-        let mut seen = Vec::new();
-        found.retain(|(_, guess)| !seen.contains(&guess.rule) && (seen.push(guess.rule.clone()), true).1);
-        found.into_iter().map(|(_, guess)| guess).take(5).collect()
-    }
-
-    /// The report's timestamps say how long the lag had lasted when the client gave up.
-    fn first_delay(&self) -> Duration {
-        let gap = self.incident.failure.since_last_success.filter(|gap| gap.as_secs() < 120).unwrap_or_default();
-        SHORTEST_LAG.max(Duration::from_secs((gap.as_secs() + 10).next_multiple_of(5)))
-    }
-
-    /// A create takes effect, its reply is lost, and the client's second try meets the first.
-    fn lost_replies(&self) -> Vec<Guess> {
-        let twice =
-            re!(r"(?i)already ?exist|same name|same value|SameKeyValue|Cannot exceed quota for InstanceSessions");
-        let creates = self
-            .ranked
-            .iter()
-            .filter(|site| site.deed() == Stage::Create && twice.is_match(&self.incident.failure.text));
-        let why = "a create that is sent again, after its reply was lost, gets that error";
-        let lost =
-            |site| [Action::Eof, Action::Error].map(|action| (site, self.fault(site, action).after_write().times(1)));
-        creates.take(1).flat_map(lost).map(|(site, fault)| self.guess(fault, &site.step, why)).collect()
-    }
-
-    fn faults(&self) -> Vec<Guess> {
-        let failure = &self.incident.failure;
-        let last_clause =
-            || Reply { message: failure.text.rsplit(": ").next().unwrap_or_default().into(), ..Reply::default() };
-        let (actions, reply, why): (&[_], _, _) = match &failure.cause {
-            Cause::Reply(reply) => (&[Action::Error], Some(reply.clone()), "it is the reported reply"),
-            Cause::Transport(Break::Reset) => (&[Action::Reset], None, "it is Go's error for a reset connection"),
-            Cause::Transport(Break::Cut) => {
-                (&[Action::Truncate], None, "it is Go's error for a reply that is cut short")
-            }
-            Cause::Transport(Break::Closed) => (&[Action::Eof], None, "it is Go's error for a connection that closes"),
-            Cause::Transport(_) | Cause::Hang => (&[Action::Stall], None, "no reply came"),
-            Cause::Timeout => (&[Action::Stall, Action::Throttle], None, "the provider ran out of time"),
-            Cause::Crash => (&[Action::Eof, Action::Error], None, "a provider may panic at a call that fails"),
-            Cause::Vanished => {
-                (&[Action::Error], Some(Reply { status: Some(404), ..Reply::default() }), "a read found nothing")
-            }
-            _ => (&[Action::Error], Some(last_clause()), "the error ends with these words"),
-        };
-        let mut found = Vec::new();
-        for site in self.ranked.iter().filter(|site| failure.cause != Cause::Vanished || site.deed() == Stage::Refresh)
-        {
-            // A call that is made several times may be made from several places, each with its own wording.
-            let polled = site.repeats > 4 && failure.elapsed.is_some_and(|elapsed| elapsed.as_secs() >= 60);
-            let skips = [(if polled { site.repeats / 2 } else { 0 }, 0), (site.repeats.saturating_sub(1), 2), (1, 4)];
-            for (skip, doubt) in skips.into_iter().filter(|(skip, _)| *skip < site.repeats.max(1)) {
-                for action in actions {
-                    let fault = nth(self.fault(site, *action), site, skip);
-                    let fault = reply.as_ref().map_or(fault.clone(), |reply| answering(fault, reply, failure.client));
-                    let injected = matches!(action, Action::Error | Action::Throttle);
-                    let mechanism = if injected { Mechanism::Injected } else { Mechanism::Modelled };
-                    found.push((site.score - doubt, Guess { mechanism, ..self.guess(fault, &site.step, why) }));
-                }
-            }
-        }
-        found.sort_by_key(|(score, _)| -score);
-        found.into_iter().map(|(_, guess)| guess).collect()
-    }
-}
-
-fn sees(symptom: &Symptom, site: &Site) -> bool {
-    let views = Pattern::from(symptom.seen_by.as_str());
-    View::ALL.iter().any(|view| views.matches(&format!("{}.{}", site.op, view.name())))
 }
 
 /// Lets so many calls about each object through first.
@@ -269,31 +144,6 @@ fn nth(fault: Fault, site: &Site, skip: u64) -> Fault {
         (_, 0 | 1) => fault.skip(skip),
         _ => fault.skip(skip).per(Per::Object),
     }
-}
-
-/// Makes a fault answer as the service did. Where the client prints no status, the message suggests one.
-fn answering(mut fault: Fault, reply: &Reply, client: Option<Client>) -> Fault {
-    let usual = [
-        (re!(r"(?i)too many requests|rate limit|throttl|has to be retried|REQUEST_LIMIT"), 429, "TOO_MANY_REQUESTS"),
-        (re!(r"(?i)timed out|deadline.exceeded|gateway time"), 504, "DEADLINE_EXCEEDED"),
-        (re!(r"(?i)unavailable"), 503, "TEMPORARILY_UNAVAILABLE"),
-        (re!(r"(?i)internal (?:server )?error|InternalFailure"), 500, "INTERNAL_ERROR"),
-        (re!(r"(?i)unauthori[sz]ed|AADSTS"), 401, "UNAUTHENTICATED"),
-        (re!(r"(?i)not authori[sz]ed|denied|forbidden|access token"), 403, "PERMISSION_DENIED"),
-        (re!(r"(?i)not ?found|does(?: not|n't) exist|NoSuch"), 404, "RESOURCE_DOES_NOT_EXIST"),
-    ];
-    let said = format!("{} {}", reply.code.as_deref().unwrap_or_default(), reply.message);
-    let (status, code) =
-        usual.iter().find(|(it, ..)| it.is_match(&said)).map_or((400, "BAD_REQUEST"), |it| (it.1, it.2));
-    fault.status = reply.status.or(Some(status));
-    match &reply.body {
-        Some(body) => fault.body = Some(body.clone()),
-        None => {
-            fault.code = reply.code.clone().or_else(|| (client == Some(Client::Databricks)).then(|| code.to_owned()));
-            fault.message = Some(reply.message.clone());
-        }
-    }
-    fault
 }
 
 impl fmt::Display for Guess {

@@ -80,11 +80,14 @@ pub(crate) fn object_of<'a>(clouds: &'a Clouds, address: &Address) -> Option<&'a
     clouds.resource(&address.kind).map(|resource| resource.object.as_str())
 }
 
-/// Scores and sorts sites. If the report names an operation that is among them, only that one is kept.
+/// Scores and sorts sites. If the report names an operation, only that one is kept.
 pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, last_step: &str) {
     let failure = &incident.failure;
-    if sites.iter().any(|site| Some(&site.op) == incident.operation.as_ref()) {
-        sites.retain(|site| Some(&site.op) == incident.operation.as_ref());
+    if let Some(named) = &incident.operation {
+        sites.retain(|site| site.op == *named);
+        // The same error from another call would not be the reported one, so the run is left to show that it is not made.
+        let unseen = Site { step: last_step.to_owned(), op: named.clone(), ..Site::default() };
+        sites.extend(sites.is_empty().then_some(unseen));
     }
     // The service's message may speak of anything. The client's own words say what it called.
     let message = failure.reply().map(|reply| reply.message.as_str()).filter(|message| !message.is_empty());

@@ -99,6 +99,8 @@ pub enum Stage {
     Update,
     /// Deletes it.
     Destroy,
+    /// Creates it again, having just deleted it.
+    Replace,
 }
 
 /// A library that providers call their clouds with.

@@ -1,6 +1,6 @@
 //! Follows terraform's progress lines and plans: what was under way, for how long, and what was to change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use regex::Regex;
@@ -35,6 +35,7 @@ struct Work {
 pub(super) struct Progress {
     /// By address with its key, as one instance may end while another goes on.
     open: BTreeMap<String, Work>,
+    destroyed: BTreeSet<String>,
     last_completion: Option<f64>,
     planned: Option<Address>,
     pub changes: Vec<Change>,
@@ -58,10 +59,14 @@ impl Progress {
         let Some(found) = progress_line().captures(line.text) else { return };
         if &found[4] != "..." {
             self.open.remove(&found[1]);
+            if &found[3] == "Destr" && self.destroyed.len() < MOST_KEPT {
+                self.destroyed.insert(found[1].to_owned());
+            }
             self.last_completion = line.time.or(self.last_completion);
             return;
         }
         let stage = match found[3].to_lowercase().as_str() {
+            "creat" if self.destroyed.contains(&found[1]) => Stage::Replace,
             "creat" | "read" => Stage::Create,
             "modif" => Stage::Update,
             "destr" => Stage::Destroy,

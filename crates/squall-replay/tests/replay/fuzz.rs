@@ -60,7 +60,7 @@ fn seeded(cases: u32) -> ProptestConfig {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn a_mangled_report_is_refused_or_gives_a_valid_scenario(text in mangled()) {

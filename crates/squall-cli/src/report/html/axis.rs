@@ -80,7 +80,9 @@ impl Axis {
         let mut ticks: Vec<(Duration, f64)> = Vec::new();
         for &(time, place) in &self.points {
             let crowded = self.folds.iter().any(|fold| (fold.from - BETWEEN_TICKS / 2.0..fold.to).contains(&place));
-            if !crowded && ticks.last().is_none_or(|(_, last)| place - last >= BETWEEN_TICKS) {
+            let apart =
+                |(then, last): &(Duration, f64)| place - last >= BETWEEN_TICKS && (time - *then).as_millis() >= 100;
+            if !crowded && ticks.last().is_none_or(apart) {
                 ticks.push((time, place));
             }
         }

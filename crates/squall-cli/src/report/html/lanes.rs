@@ -14,7 +14,7 @@ const MOST_MARKS: usize = 2000;
 const AT_EACH_END: usize = 3;
 
 /// Runs this short are drawn whole: they show a client's back-off.
-const LONGEST_RUN: usize = 16;
+const LONGEST_RUN: usize = 30;
 
 pub struct Lane {
     /// A kind of object, or a service for the calls that are about none.

@@ -18,7 +18,15 @@
     if (/^[\w.%]+=\S*$/.test(body)) {
       return [...new URLSearchParams(body)].map(([name, value]) => `${name} = ${value}`).join("\n");
     }
-    return body.replace(/>(<[^/])/g, ">\n$1") || "(no body)";
+    if (!body.startsWith("<")) return body || "(no body)";
+    let depth = 0;
+    const indented = (line) => {
+      if (line.startsWith("</")) depth = Math.max(depth - 1, 0);
+      const text = "  ".repeat(Math.min(depth, 12)) + line;
+      if (/^<\w[^<]*>$/.test(line) && !line.endsWith("/>")) depth += 1;
+      return text;
+    };
+    return body.split(/(?<=>)(?=<)/).map(indented).join("\n");
   }
 
   function enter(mark) {
