@@ -50,7 +50,7 @@ pub enum FaultKind {
     CutBody,
     /// The call misses the last write that it should see.
     StaleRead,
-    /// Repeats of the call go in turn to a replica that is up to date and to one that is behind.
+    /// The call and its repeats go in turn to a replica that is up to date and to one that is behind.
     FlappingReplica,
     /// The cloud's own throttling error: 429, or what the service sends in its place.
     Throttle,

@@ -119,6 +119,9 @@ impl Lab {
                 clean.findings.iter().map(|it| format!("{phase} has `{it}` with no faults, so that is ignored")),
             );
         }
+        if course.plan.rules.iter().any(|rule| matches!(rule, Rule::Upstream(_))) {
+            notices.push("what an upstream holds is neither checked nor put back between tries".to_owned());
+        }
         let outcome = rehearsal.session.outcome();
         notices.extend(outcome.notices);
         let cpu_ms = AtomicU64::new((cpu + outcome.cpu).as_millis() as u64);

@@ -30,10 +30,11 @@ pub(crate) struct Strike {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Needs {
     Nothing,
-    /// The kind of object that a replica is behind on, and by how much, as an index into [`LAGS`].
+    /// The kind of object that a replica is behind on, by how much as an index into [`LAGS`], and whether it answers first.
     Replica {
         object: String,
         lag: usize,
+        first: bool,
     },
     /// The kind of credential that is refused early, and from what age.
     Token {
@@ -55,8 +56,9 @@ impl Strike {
         let mut fault = Fault::on(self.op.as_str()).named(name).step(step).times(self.times.into());
         fault.skip = (self.skip > 0).then_some(self.skip.into());
         match &self.needs {
-            Needs::Replica { object, lag } => {
-                let delays = Delay::Each([0, LAGS[*lag]].map(|seconds| Span(Duration::from_secs(seconds))).into());
+            Needs::Replica { object, lag, first } => {
+                let delays = if *first { [LAGS[*lag], 0] } else { [0, LAGS[*lag]] };
+                let delays = Delay::Each(delays.map(|seconds| Span(Duration::from_secs(seconds))).into());
                 let lag = Lag::of(object.as_str()).seen_by(self.op.as_str()).delay(delays).route(Route::RoundRobin);
                 vec![lag.named(name).step(step).into()]
             }
@@ -84,8 +86,8 @@ impl Strike {
             times => format!("each of calls {first} to {} to `{op}`", self.skip + times),
         };
         match (&self.needs, self.fault) {
-            (Needs::Replica { object, lag }, _) => format!(
-                "Repeated calls to `{op}` go in turn to a replica that is up to date and to one that sees `{object}` \
+            (Needs::Replica { object, lag, .. }, _) => format!(
+                "Calls to `{op}` go in turn to a replica that is up to date and to one that sees `{object}` \
                  {}s late.",
                 LAGS[*lag]
             ),

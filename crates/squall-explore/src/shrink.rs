@@ -73,7 +73,7 @@ mod tests {
     }
 
     fn flap(lag: usize) -> Strike {
-        let needs = Needs::Replica { object: "widget".into(), lag };
+        let needs = Needs::Replica { object: "widget".into(), lag, first: true };
         Strike { fault: FaultKind::FlappingReplica, needs, ..strike("Get", 0, 1) }
     }
 

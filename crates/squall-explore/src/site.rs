@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use squall::{Entry, Write};
+use squall::{Entry, Key, Write};
 
 use crate::schedule::{Needs, Strike, TOKEN_MARGIN};
 use crate::{FaultKind, Phase};
@@ -32,8 +32,9 @@ struct Call {
     role: Role,
     has_body: bool,
     can_be_stale: bool,
-    /// The kind of object that it asks about again, since this phase first wrote one.
-    polls: Option<String>,
+    /// The replica that would show it something that a stale read does not: no sign at all of an object that has been
+    /// written several times, or else an older answer than the same call has had before.
+    replica: Option<Needs>,
     /// The kind and the age of the latest credential.
     token: Option<(String, Duration)>,
 }
@@ -49,9 +50,13 @@ pub(crate) struct Site {
 /// The operations of a phase, in the order of their first calls.
 pub(crate) fn survey(phase: Phase, entries: &[Entry]) -> Vec<Site> {
     let (mut sites, mut places) = (Vec::<Site>::new(), BTreeMap::new());
-    let (mut written, mut asked, mut granted) = (BTreeSet::new(), BTreeSet::new(), None::<(&str, Duration)>);
+    let (mut written, mut asked, mut granted) = (Vec::<&Key>::new(), BTreeSet::new(), None::<(&str, Duration)>);
     for entry in entries {
-        let own = entry.object.as_ref().map(|key| key.kind.as_str()).filter(|kind| written.contains(kind));
+        let own = entry
+            .object
+            .as_ref()
+            .map(|key| key.kind.as_str())
+            .filter(|kind| written.iter().any(|key| key.kind == *kind));
         let role = match &entry.object {
             _ if !entry.grants.is_empty() => Role::Setup,
             _ if entry.writes.iter().any(|it| it.write == Write::Create) => Role::Create,
@@ -60,19 +65,24 @@ pub(crate) fn survey(phase: Phase, entries: &[Entry]) -> Vec<Site> {
             Some(_) => Role::Read,
             None => Role::Setup,
         };
+        let is_repeat = own.is_some() && !asked.insert(entry.fingerprint);
+        let is_rewritten = written.iter().filter(|key| Some(**key) == entry.object.as_ref()).count() > 1;
+        let replica = |kind: &str| Needs::Replica { object: kind.to_owned(), lag: USUAL_LAG, first: !is_repeat };
         let call = Call {
             role,
             has_body: entry.reply.len() > 1,
             can_be_stale: entry.saw_writes,
-            polls: own.filter(|_| !asked.insert(entry.fingerprint)).map(str::to_owned),
-            token: granted.filter(|_| entry.grants.is_empty()).map(|(kind, at)| (kind.to_owned(), entry.at - at)),
+            replica: own.filter(|_| entry.saw_writes && (is_repeat || is_rewritten)).map(replica),
+            token: granted
+                .filter(|_| entry.grants.is_empty())
+                .map(|(kind, at)| (kind.to_owned(), entry.at.saturating_sub(at))),
         };
         let place = *places.entry(&entry.op).or_insert_with(|| {
             sites.push(Site { phase, op: entry.op.clone(), calls: Vec::new() });
             sites.len() - 1
         });
         sites[place].calls.push(call);
-        written.extend(entry.writes.iter().map(|it| it.object.kind.as_str()));
+        written.extend(entry.writes.iter().map(|it| &it.object));
         granted = entry.grants.first().map(|grant| (grant.kind.as_str(), entry.at)).or(granted);
     }
     sites
@@ -86,7 +96,7 @@ impl Site {
                 FaultKind::LostReply if call.role > Role::Change => return None,
                 FaultKind::CutBody if !call.has_body => return None,
                 FaultKind::StaleRead if !call.can_be_stale => return None,
-                FaultKind::FlappingReplica => (0, Needs::Replica { object: call.polls.clone()?, lag: USUAL_LAG }),
+                FaultKind::FlappingReplica => (0, call.replica.clone()?),
                 FaultKind::TokenExpiry => {
                     let (kind, age) = call.token.clone()?;
                     (skip, Needs::Token { kind, life: Duration::from_secs(age.as_secs()) + TOKEN_MARGIN })
@@ -120,7 +130,13 @@ mod tests {
         assert!(aim("shop.api.CreateWidget", FaultKind::StaleRead).is_none(), "it has seen no write");
         assert!(aim("shop.api.UpdateWidget", FaultKind::CutBody).is_none(), "its reply is empty");
         assert!(aim("shop.api.UpdateWidget", FaultKind::FlappingReplica).is_none(), "it is called once");
-        assert!(aim("shop.api.GetWidget", FaultKind::FlappingReplica).is_some());
+    }
+
+    #[test]
+    fn a_flapping_replica_hides_a_rewritten_object_from_the_first_read_or_from_its_repeat() {
+        let strikes = survey(Phase::Apply, &widget_calls())[0].strikes(FaultKind::FlappingReplica);
+        let behind_first = strikes.iter().map(|(_, it)| matches!(it.needs, Needs::Replica { first: true, .. }));
+        assert_eq!(behind_first.collect::<Vec<_>>(), [true, false]);
     }
 
     #[test]

@@ -96,7 +96,8 @@ pub fn go_test(bench: &Bench) -> Result<Vec<Figure>> {
 
 pub fn explore(bench: &Bench) -> Result<Vec<Figure>> {
     let out = tempfile::tempdir()?;
-    let mut command = bench.squall(&["explore", "examples/explore/azuread-service-principal", "--json", "--budget", "60s"]);
+    let mut command =
+        bench.squall(&["explore", "examples/explore/azuread-service-principal", "--json", "--budget", "60s"]);
     let run = time(
         command.args(["--jobs", "2", "--provider", "hashicorp/azuread=3.8.0", "--out"]).arg(out.path().join("out")),
     )?;

@@ -51,6 +51,15 @@ fn failures_with_one_cause_are_merged_and_clean_errors_are_kept_apart() {
 }
 
 #[test]
+fn a_lag_is_shrunk_to_the_mildest_that_fails() {
+    let folder = project(&[("main.tf", APPLICATION)]);
+    let only = "--phase apply --on azure.graph.GetApplication --fault flapping-replica --tries 1";
+    let report = check(squall(&folder, &format!("explore . --out found {only} {NEW}")).output(), 1, &["ORPHAN"]);
+    let written = folder.path().join(report["findings"][0]["scenario"].as_str().unwrap());
+    assert!(fs::read_to_string(written.join("scenario.toml")).unwrap().contains(r#"delay = ["2s", "0s"]"#));
+}
+
+#[test]
 fn tolerance_is_the_longest_lag_that_the_provider_waits_out() {
     let folder = project(&[("main.tf", APPLICATION)]);
     let only = "--phase apply --on azure.graph.CreateApplication --fault stale-read";

@@ -158,7 +158,7 @@ fn run(runner: &Runner, plan: &Plan, tool: &Tool, version: &Version) -> Result<R
     }
     if !outcome.tools.contains_key(&tool.to_string()) {
         let used = outcome.tools.keys().cloned().collect::<Vec<_>>().join(", ");
-        return Err(Error::Input(format!("{} does not use {tool}. It uses {used}", plan.name())));
+        return Err(Error::Input(format!("the case does not use {tool}. It uses {used}")));
     }
     // A release that fails before it meets any of the case's rules rejects the configuration, or needs more than it has.
     let unmet = !outcome.rules.is_empty() && outcome.rules.iter().all(|rule| rule.matched == 0);

@@ -115,7 +115,9 @@ impl Session {
     pub(super) fn account(&mut self, exit: &Exit) {
         self.progress.outcome.cpu += exit.cpu;
         if let Some((program, _)) = exit.slowed_by.as_ref().filter(|(_, time)| *time >= NOTABLY_SLOW) {
-            self.progress.outcome.notice(format!("time was not skipped while `{program}` waited: it is not Go, or it was reading input"));
+            self.progress.outcome.notice(format!(
+                "time was not skipped while `{program}` waited: it is not Go, or it was reading input"
+            ));
         }
     }
 

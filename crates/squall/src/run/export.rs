@@ -61,8 +61,9 @@ fn top_of(mut folder: PathBuf, roots: &[PathBuf]) -> PathBuf {
 
 fn copy(top: &Path, folder: &Path, modules: &[PathBuf]) -> Result<()> {
     let wanted = |entry: &DirEntry| {
-        let (path, name) = (entry.path(), entry.file_name());
-        let is_squalls = name == "scenario.toml" || name == "snapshots" || path.join("scenario.toml").exists();
+        let (path, file) = (entry.path(), "scenario.toml");
+        let is_snapshots = path.ends_with("snapshots") && path.with_file_name(file).exists();
+        let is_squalls = is_snapshots || path.ends_with(file) || path.join(file).exists();
         !is_squalls || modules.iter().any(|module| module.starts_with(path))
     };
     for entry in WalkDir::new(top).into_iter().filter_entry(wanted) {
