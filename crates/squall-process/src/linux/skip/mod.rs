@@ -22,7 +22,7 @@ use self::tree::{Survey, Tree};
 use crate::{LONGEST_NAP, Skip};
 
 /// How soon after a jump the tree is looked at. Most jumps wake a ticker that is asleep again by then.
-const SHORTEST_NAP: Duration = Duration::from_micros(60);
+const SHORTEST_NAP: Duration = Duration::from_micros(100);
 
 /// Go's monitor thread keeps napping while it times something, so after this many wake-ups time is nudged on.
 const FREE_NUDGES: u32 = 3;
@@ -108,7 +108,7 @@ impl Skipper {
         if idle {
             self.last_idle = Instant::now();
         }
-        (self.last_idle.elapsed() / 4).clamp(SHORTEST_NAP, LONGEST_NAP)
+        (self.last_idle.elapsed() / 2).clamp(SHORTEST_NAP, LONGEST_NAP)
     }
 
     pub(super) fn slowed_by(&self) -> Option<(String, Duration)> {
