@@ -72,7 +72,7 @@ fn record(journal: &Journal) -> String {
     for entry in journal.iter() {
         // A client may abandon a request as it exits.
         let Some(status) = entry.status else { continue };
-        assert!(!entry.request.ends_with('…') && !entry.reply.ends_with('…'), "{} is too long to record", entry.url);
+        assert!(!entry.request.ends_with('…') && !entry.reply.ends_with('…'), "{} is too long", entry.url);
         let repeat = seen.insert((&entry.url, &entry.request), &entry.reply) == Some(&entry.reply);
         if repeat && entry.writes.is_empty() && entry.grants.is_empty() {
             continue;

@@ -1,4 +1,6 @@
-//! Unity Catalog metastores, and their assignment to workspaces. The account API wraps what the workspace API sends bare.
+//! Unity Catalog metastores, and their assignment to workspaces.
+//!
+//! The account API wraps what the workspace API sends bare.
 
 use serde_json::{Value, json};
 

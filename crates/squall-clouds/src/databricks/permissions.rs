@@ -23,12 +23,35 @@ struct Securable {
 const FILE_LEVELS: &[&str] = &["CAN_READ", "CAN_RUN", "CAN_EDIT", "CAN_MANAGE"];
 const CLUSTER_LEVELS: &[&str] = &["CAN_ATTACH_TO", "CAN_RESTART", "CAN_MANAGE"];
 
-#[rustfmt::skip]
 const SECURABLES: [Securable; 4] = [
-    Securable { plural: "directories", singular: "directory", kind: workspace::DIRECTORY, id: "object_id", levels: FILE_LEVELS },
-    Securable { plural: "notebooks", singular: "notebook", kind: workspace::NOTEBOOK, id: "object_id", levels: FILE_LEVELS },
-    Securable { plural: "clusters", singular: "cluster", kind: clusters::CLUSTER, id: "cluster_id", levels: CLUSTER_LEVELS },
-    Securable { plural: "cluster-policies", singular: "cluster-policy", kind: policies::POLICY, id: "policy_id", levels: &["CAN_USE"] },
+    Securable {
+        plural: "directories",
+        singular: "directory",
+        kind: workspace::DIRECTORY,
+        id: "object_id",
+        levels: FILE_LEVELS,
+    },
+    Securable {
+        plural: "notebooks",
+        singular: "notebook",
+        kind: workspace::NOTEBOOK,
+        id: "object_id",
+        levels: FILE_LEVELS,
+    },
+    Securable {
+        plural: "clusters",
+        singular: "cluster",
+        kind: clusters::CLUSTER,
+        id: "cluster_id",
+        levels: CLUSTER_LEVELS,
+    },
+    Securable {
+        plural: "cluster-policies",
+        singular: "cluster-policy",
+        kind: policies::POLICY,
+        id: "policy_id",
+        levels: &["CAN_USE"],
+    },
 ];
 
 /// The fields that name a principal, and what errors call each.

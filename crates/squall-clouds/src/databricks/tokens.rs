@@ -21,7 +21,9 @@ pub(super) fn catalog() -> Catalog {
             op("tokens.ListTokens", &["GET /api/2.0/token/list"], list),
             op("tokens.RevokeToken", &["POST /api/2.0/token/delete"], revoke),
         ])
-        .objects([Object::new(TOKEN).symptom("databricks.tokens.ListTokens", "Unable to locate token")])
+        .objects([Object::new(TOKEN)
+            .symptom("databricks.tokens.ListTokens", "Unable to locate token")
+            .symptom("databricks.tokens.ListTokens", "inconsistent result after apply*databricks_token")])
         .tokens([TokenKind::new(PAT, LONGEST_LIFE)
             .fresh(|call| PREFIX.to_owned() + &call.issue(PAT, None, json!({"sub": USER_NAME})).token)])
         .resources([Resource::new("databricks_token", TOKEN, |it| vec![claim(TOKEN, text(&it["id"]))])])

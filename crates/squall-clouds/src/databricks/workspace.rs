@@ -143,7 +143,8 @@ fn import(call: &mut Call<'_>) -> Answer {
         Some(_) => return Err(already_exists(format!("Path (/{path}) already exists."))),
     };
     let notebook = json!({
-        "object_type": "NOTEBOOK", "object_id": id, "path": format!("/{path}"), "language": language, "content": content,
+        "object_type": "NOTEBOOK", "object_id": id, "path": format!("/{path}"), "language": language,
+        "content": content,
     });
     call.put(NOTEBOOK, &key(call, &path), &notebook);
     Ok(Reply::ok(json!({"object_id": id})))

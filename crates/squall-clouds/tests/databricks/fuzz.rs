@@ -103,7 +103,9 @@ fn a_malformed_request_gets_the_services_own_error() {
             }
             let fields: Value = serde_json::from_str(&reply).unwrap_or_default();
             let enveloped = match op.split('.').nth(1).unwrap() {
-                "scim" => fields["status"] == response.status.to_string() && fields["detail"].is_string(),
+                "scim" => {
+                    fields["status"].as_str() == Some(&response.status.to_string()) && fields["detail"].is_string()
+                }
                 "oauth" => fields["error"].is_string(),
                 "azure" => fields["error"]["code"].is_string(),
                 _ => {
