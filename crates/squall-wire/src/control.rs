@@ -82,7 +82,7 @@ fn dispatch(shared: &Shared, route: &str, request: &Request) -> Result<Response,
         }
         ("DELETE", "rules", name) => {
             let mut world = shared.world();
-            if world.remove_rule(name) { done } else { refusal(404, unknown("rule", name, &rule_names(&world))) }
+            if world.remove_rule(name) { done } else { refusal(404, unknown("rule", name, rule_names(&world))) }
         }
         ("GET", "clock", "") => ok(clock(&shared.world())),
         ("POST", "clock", "") => {
