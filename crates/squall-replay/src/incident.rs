@@ -53,6 +53,9 @@ impl Incident {
             Cause::Transport(Break::Unreached) => {
                 return Err("a fault for it: the call never reached a server, and a fake is always reachable".into());
             }
+            Cause::Unexplained if is_cancelled(failure) => {
+                return Err("a fault: the run was stopped from outside, as by Ctrl-C or a cancelled job".into());
+            }
             _ => {}
         }
         let operation = operation(failure, clouds);
@@ -83,7 +86,7 @@ impl Incident {
     /// Whether an earlier run left the state locked.
     pub fn is_left_locked(&self) -> bool {
         self.subject.is_none()
-            && re!(r"already locked|terraformlockid|LeaseAlreadyPresent").is_match(&self.failure.text)
+            && re!(r"already locked|lock info: .*terraformlockid|LeaseAlreadyPresent").is_match(&self.failure.text)
     }
 }
 
@@ -91,20 +94,24 @@ impl Incident {
 fn rank(failure: &Failure, clouds: &Clouds) -> (u8, bool) {
     let symptoms = clouds.objects().flat_map(|it| &it.symptoms).chain(clouds.tokens().flat_map(|it| &it.symptoms));
     let known = || symptoms.into_iter().any(|symptom| symptom.is_in(&failure.text));
-    let cancelled =
-        re!(r"(?i)cancel|interrupt|execution halted|exit (?:code|status)|exited with").is_match(&failure.text);
+    let echo = is_cancelled(failure) || re!(r"(?i)cancel|exit (?:code|status)|exited with").is_match(&failure.text);
     let class = match failure.cause {
         Cause::Configuration => 4,
         Cause::Hang => 1,
         Cause::Reply(_) | Cause::Transport(_) | Cause::Vanished => 0,
         _ if is_about_state(failure) || known() => 0,
-        _ if cancelled => 3,
+        _ if echo => 3,
         Cause::Timeout => 0,
         Cause::Crash => 1,
         Cause::Unexplained if failure.address.is_some() => 0,
         Cause::Unexplained => 2,
     };
     (class, failure.quoted)
+}
+
+fn is_cancelled(failure: &Failure) -> bool {
+    re!(r"(?i)^(?:execution halted|(?:the )?operation (?:was )?cancel|request cancel|interrupt)")
+        .is_match(&failure.text)
 }
 
 /// The error names what no fake serves.
@@ -120,7 +127,9 @@ fn operation(failure: &Failure, clouds: &Clouds) -> Result<Option<String>, Strin
     let url = url.replace(".com//", ".com/tenant/");
     let request = Request::new(method, url.split_once("://").map_or(&url, |(_, place)| place));
     let name = clouds.identify(&request).op;
-    let service = re!(r"^(?:iam|sts|ec2|autoscaling)\.(?:[\w-]+\.)?amazonaws\.com").is_match(&request.host);
+    // These services tell operations apart by a form or a header, which no error shows.
+    let service = re!(r"^(?:iam|sts|ec2|autoscaling)\.(?:[\w-]+\.)?amazonaws\.com|\.blob\.core\.windows\.net")
+        .is_match(&request.host);
     if served(&name) || service || failure.address.is_some() {
         return Ok(Some(name).filter(|name| served(name)));
     }
@@ -134,7 +143,9 @@ fn is_about_state(failure: &Failure) -> bool {
 }
 
 fn is_about_backend(failure: &Failure, config: &Configuration) -> bool {
-    let storage = re!(r"(?i)\bblob|Storage Account|storage\.AccountsClient|containers\.Client").is_match(&failure.text);
+    let storage =
+        re!(r"(?i)\bblob|Storage Account|storage\.AccountsClient|containers\.Client|^Invalid Azure .* Auth|ARM Config")
+            .is_match(&failure.text);
     let entra = re!("AADSTS|autorest|githubAssertion|clientCredentialsToken").is_match(&failure.text);
     let bare = config.addresses().next().is_none();
     storage
@@ -186,8 +197,8 @@ fn guess_subject(
 /// What the client says that it was doing.
 pub(crate) fn intent(failure: &Failure) -> Stage {
     let verbs = re!(
-        r"(?i)\b(?:(creat|launch|add|attach|putt)|(read|retriev|refresh|list|gett|fetch|describ|load)",
-        r"|(updat|modif|chang|patch|start|stop|edit|resiz)|(delet|remov|destroy|detach|terminat))(?:e|y|ying|ing|ping)?\b",
+        r"(?i)\b(?:(creat|launch|add|attach|putt|acquir)|(read|retriev|refresh|list|gett|fetch|describ|load)",
+        r"|(updat|modif|chang|patch|start|stop|edit|resiz)|(delet|remov|destroy|detach|terminat|releas))(?:e|y|ying|ing|ping)?\b",
     );
     let said = format!("{} {}", failure.text, words(failure.call.operation.as_deref().unwrap_or_default()).join(" "));
     let stages = [Stage::Create, Stage::Refresh, Stage::Update, Stage::Destroy];

@@ -26,7 +26,8 @@ pub(super) fn catalog() -> Catalog {
         .symptom("Client assertion is not within its valid time range");
     let request_token = TokenKind::new(REQUEST_TOKEN, Duration::from_secs(6 * 3600))
         .fresh(request_token)
-        .symptom("githubAssertion: received HTTP status 401");
+        .symptom("githubAssertion: received HTTP status 401")
+        .symptom("Invalid Azure OpenID Connect Auth*status code 401");
     Catalog::default().tokens([id_token, request_token]).objects([Object::new(JOB).bookkeeping()]).operations([
         Operation::new("azure.github.GetIdToken", get_id_token)
             .route("GET *.actions.githubusercontent.com/idtoken")

@@ -89,6 +89,11 @@ impl Configuration {
         backend
             .arguments
             .extend(settings.filter(|it| has(BACKEND_SETTINGS, &it.name) && is_literal(&it.value)).cloned());
+        // A backend that signs in to fetch the account's keys says so in its errors.
+        let signs_in = re!("AADSTS|Assertion").is_match(&self.error);
+        if signs_in && backend.get("use_azuread_auth").is_none() && !re!("(?i)storage account").is_match(&self.error) {
+            backend.set("use_azuread_auth", "true");
+        }
         self.backend = Some(backend);
     }
 

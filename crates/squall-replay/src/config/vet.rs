@@ -17,8 +17,9 @@ const COMPUTED: &str = "aws_iam_policy_document aws_partition aws_region aws_arn
     azuread_application_published_app_ids databricks_aws_assume_role_policy databricks_aws_crossaccount_policy \
     databricks_aws_bucket_policy";
 
-/// The most blocks that are taken from one report, and the most instances of one block.
+/// The most blocks and bytes that are taken from one report, and the most instances of one block.
 const MOST_BLOCKS: usize = 200;
+const MOST_BYTES: usize = 128 << 10;
 const MOST_INSTANCES: u64 = 50;
 
 /// Whether a fake serves this type.
@@ -36,8 +37,13 @@ pub(super) fn has(list: &str, name: &str) -> bool {
 impl Configuration {
     /// Takes in the report's blocks.
     pub(super) fn admit(&mut self, report: &Report, clouds: &Clouds) {
-        let mut unserved = Vec::new();
-        for snippet in report.snippets.iter().take(MOST_BLOCKS) {
+        let (mut unserved, mut bytes) = (Vec::new(), 0);
+        for (index, snippet) in report.snippets.iter().enumerate() {
+            bytes += snippet.text.len();
+            if index >= MOST_BLOCKS || bytes > MOST_BYTES {
+                self.note(format!("dropped the configuration from line {} on: there is too much of it", snippet.line));
+                break;
+            }
             let Some((blocks, cut)) = Block::parse(&snippet.text, Some(snippet.line)) else {
                 self.note(format!("dropped the block on line {}: it is not valid HCL", snippet.line));
                 continue;
@@ -61,11 +67,12 @@ impl Configuration {
                 }
             }
         }
-        if report.snippets.len() > MOST_BLOCKS {
-            self.note(format!("read only the first {MOST_BLOCKS} blocks of configuration"));
-        }
+
         if !unserved.is_empty() {
-            self.note(format!("dropped {}: no fake serves them, or they may touch this machine", listed(unserved)));
+            self.note(format!(
+                "dropped {}: only types that a fake serves, or that touch nothing, are kept",
+                listed(unserved)
+            ));
         }
     }
 

@@ -51,6 +51,10 @@ impl Guesser<'_> {
                     let fault = reply.as_ref().map_or(fault.clone(), |reply| answering(fault, reply, failure.client));
                     let injected = matches!(action, Action::Error | Action::Throttle);
                     let mechanism = if injected { Mechanism::Injected } else { Mechanism::Modelled };
+                    // What a client says next may depend on whether the lost call took effect.
+                    if matches!(action, Action::Eof | Action::Reset) && !site.written.is_empty() {
+                        found.push((site.score - doubt - 3, self.guess(fault.clone().after_write(), &site.step, why)));
+                    }
                     found.push((site.score - doubt, Guess { mechanism, ..self.guess(fault, &site.step, why) }));
                 }
             }

@@ -41,7 +41,9 @@ impl Guesser<'_> {
             }
             let closeness = if own == Some(kind) { 3 } else { 2 * i32::from(needed.contains(kind)) };
             for site in &self.ranked {
-                let symptom = object.symptoms.iter().find(|it| it.is_in(&failure.text) && sees(it, site));
+                let symptom = object.symptoms.iter().filter(|it| it.is_in(&failure.text) && sees(it, site));
+                let pointed = |symptom: &Symptom| symptom.seen_by.starts_with(&site.op);
+                let symptom = symptom.max_by_key(|symptom| pointed(symptom));
                 let reads = failure.cause != Cause::Vanished || site.deed() == Stage::Refresh;
                 if symptom.is_none() && !(self.is_absence() && closeness > 0 && site.reads_writes && reads) {
                     continue;
@@ -63,8 +65,7 @@ impl Guesser<'_> {
                     "it says that something is not there"
                 };
                 let feels = i32::from(site.reads_writes) * 4 + i32::from(site.kinds.contains(kind)) * 2;
-                let score =
-                    site.score + closeness + feels + symptom.map_or(0, |it| 8 + it.seen_by.matches('.').count() as i32);
+                let score = site.score + closeness + feels + symptom.map_or(0, |it| if pointed(it) { 18 } else { 10 });
                 found.push((score, Guess { listed: symptom.is_some(), ..self.guess(lag, &site.step, why) }));
                 // One replica of several may be behind, so that a later read fails where the first did not.
                 if site.repeats > 1 && site.reads_writes {

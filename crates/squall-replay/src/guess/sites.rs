@@ -100,8 +100,8 @@ pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, 
     let (object, kind) =
         (subject.and_then(|it| object_of(clouds, it)), subject.map(|it| words(&it.kind)).unwrap_or_default());
     let host = failure.call.url.as_deref().and_then(|url| re!(r"//(\w+)\.[\w.-]*amazonaws").captures(url));
-    let signing_in =
-        re!(r"AADSTS|(?i)inner token|auth token|token error|oauth|Assertion|CredentialsToken").is_match(&failure.text);
+    let signing_in = re!(r"AADSTS|(?i)inner token|auth token|token error|oauth|Assertion|CredentialsToken|OpenID")
+        .is_match(&failure.text);
     for site in sites.iter_mut() {
         let nouns = site.name().split_off(1.min(site.name().len()));
         // `attached` and `attachment` are one word.
@@ -125,7 +125,9 @@ pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, 
             + 2 * among(&said)
             + among(&kind)
             - (nouns.len() as i32 - known)
-            + 2 * i32::from(said.iter().any(|word| site.name().first().is_some_and(|verb| word.starts_with(verb))));
+            + 2 * i32::from(
+                said.iter().any(|word| site.name().first().is_some_and(|verb| word.starts_with(head(verb, 5)))),
+            );
     }
     sites.sort_by_key(|site| -site.score);
 }

@@ -156,7 +156,7 @@ fn aws_v1(text: &str, failure: &mut Failure) -> Option<Cause> {
 /// The token endpoints of Entra ID and of CI systems, whose replies every client prints whole.
 fn entra(text: &str) -> Option<Cause> {
     let printed = re!(
-        r"(?:received HTTP status|RESPONSE|Status Code = '|cannot fetch token:) ?(?<status>[345]\d\d)",
+        r"(?:received HTTP status|RESPONSE|Status Code = '|cannot fetch token:|non-2xx response: status code) ?(?<status>[345]\d\d)",
         r"(?: with response: |[^{]{0,200})(?<body>\{.*)",
     );
     let quoted = re!(r"token error: (?<body>\{.*)");

@@ -16,6 +16,18 @@ fn the_mechanism_follows_from_the_error() {
         (sample("az-01"), Modelled, "azure.graph.CreateServicePrincipal sees azure.graph.application 15s late"),
         (sample("az-07"), Modelled, "azure.graph.ListGroupMembers sees azure.graph.member 15s late"),
         (sample("dbx-04"), Modelled, "databricks.account.CreateCredential sees aws.iam.role 15s late"),
+        (sample("az-11"), Modelled, "eof on azure.blob.SetBlobMetadata"),
+        (
+            "Error: Error releasing the state lock\n\nPut \"https://a.blob.core.windows.net/b/c?comp=lease\": EOF"
+                .into(),
+            Modelled,
+            "eof on azure.blob.ReleaseLease, once",
+        ),
+        (
+            "Error: Invalid Azure OpenID Connect Auth\n\nnon-2xx response: status code 401, body: {}".into(),
+            Modelled,
+            "azure.request_token lasts 2m",
+        ),
         (failing("databricks_permissions.a", eof), Modelled, "eof on databricks.scim.GetMe, once"),
         (
             failing("aws_iam_user.a", &aws("ExpiredToken: The security token included in the request is expired")),

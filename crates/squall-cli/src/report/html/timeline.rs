@@ -129,7 +129,7 @@ fn case<'a>(outcome: &'a Outcome, number: usize, details: &mut Details<'a>) -> M
                     @if goes_wrong(outcome) { span .badge.bad { "goes wrong" } } @else { span .badge.good { "succeeds" } }
                     @if outcome.passed() { span .faint { "as expected" } } @else { strong .bad { "not as expected" } }
                     span .faint { (tools.join(", ")) }
-                    span .faint { (time(outcome.simulated)) " simulated in " (time(outcome.wall)) }
+                    span .faint title={ (time(outcome.wall)) " of real time" } { (time(outcome.simulated)) " simulated" }
                 }
             }
             @if !outcome.steps.is_empty() { (chart(outcome, number, &lanes)) }
