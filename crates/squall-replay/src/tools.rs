@@ -105,16 +105,14 @@ impl Chooser<'_> {
     }
 }
 
-/// A patch of the same minor release, else the last release before it, which has no later fix, else the first after.
+/// The closest release, leaning to an earlier one, which has no later fix. `offered` is sorted.
 fn nearest<'a>(aim: &Version, offered: &'a [Version]) -> Option<&'a Version> {
-    let same_minor = offered.iter().filter(|it| (it.major, it.minor) == (aim.major, aim.minor));
-    let before = |same_major: bool| offered.iter().rfind(|it| *it < aim && (!same_major || it.major == aim.major));
-    let after = || offered.iter().find(|it| *it > aim);
-    same_minor
-        .min_by_key(|it| (*it > aim, it.patch.abs_diff(aim.patch)))
-        .or(before(true))
-        .or_else(after)
-        .or(before(false))
+    let distance = |it: &&Version| {
+        let minors = it.minor.abs_diff(aim.minor) * if *it > aim { 3 } else { 1 };
+        (minors, *it > aim, it.patch.abs_diff(aim.patch))
+    };
+    let same_major = offered.iter().filter(|it| it.major == aim.major).min_by_key(distance);
+    same_major.or_else(|| offered.iter().find(|it| *it > aim)).or(offered.last())
 }
 
 #[cfg(test)]
@@ -123,9 +121,16 @@ mod tests {
 
     #[test]
     fn the_nearest_release_is_the_likeliest_to_have_the_bug() {
-        let offered = ["1.9.2", "1.10.1", "2.70.0", "3.31.0", "3.35.0", "4.5.0"].map(|it| it.parse().unwrap());
-        let pairs =
-            [("3.34.0", "3.31.0"), ("1.10.0", "1.10.1"), ("4.0.0", "4.5.0"), ("0.5.0", "1.9.2"), ("9.0.0", "4.5.0")];
+        let offered =
+            ["1.9.2", "1.10.1", "1.49.1", "2.70.0", "3.31.0", "3.35.0", "4.5.0"].map(|it| it.parse().unwrap());
+        let pairs = [
+            ("3.34.0", "3.31.0"),
+            ("1.47.0", "1.49.1"),
+            ("1.10.0", "1.10.1"),
+            ("4.0.0", "4.5.0"),
+            ("0.5.0", "1.9.2"),
+            ("9.0.0", "4.5.0"),
+        ];
         for (aim, expected) in pairs {
             assert_eq!(nearest(&aim.parse().unwrap(), &offered).unwrap().to_string(), expected);
         }

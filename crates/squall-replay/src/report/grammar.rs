@@ -27,7 +27,9 @@ pub(super) fn failure(diagnostic: &Diagnostic) -> Option<Failure> {
     if parsed.is_none() && (diagnostic.loose || paragraphs.is_empty()) {
         return None;
     }
-    failure.text = collapse(&paragraphs[..parsed.unwrap_or(sure).min(paragraphs.len())].join(" "));
+    // Terraform's own summaries say what sort of mistake it is, and only the detail says which.
+    let taken = parsed.filter(|_| failure.cause != Cause::Configuration).unwrap_or(sure);
+    failure.text = collapse(&paragraphs[..taken.min(paragraphs.len())].join(" "));
     let named = re!("(?:When applying changes to|When expanding the plan for) (", ADDRESS, ")").captures(&failure.text);
     failure.address = named.and_then(|it| Address::parse(&it[1])).or_else(|| diagnostic.address.clone());
     (failure.points_at, failure.quoted) = (diagnostic.points_at, diagnostic.loose);

@@ -111,6 +111,8 @@ fn terraforms_own_errors_are_told_apart() {
                         produced an unexpected new value: ";
     assert_eq!(read(&format!("{inconsistent}Root\nobject was present, but now absent.")).cause, Cause::Vanished);
     assert_eq!(read(&format!("{inconsistent}.tags: was null, but now a map.")).cause, Cause::Unexplained);
-    assert_eq!(read("Unsupported argument").cause, Cause::Configuration);
+    let mistake = read("Missing required argument\n\nThe argument \"name\" is required.");
+    assert_eq!(mistake.cause, Cause::Configuration);
+    assert!(mistake.text.ends_with("\"name\" is required."), "{}", mistake.text);
     assert_eq!(read("waiting: timeout while waiting for state to become 'Done'").cause, Cause::Timeout);
 }

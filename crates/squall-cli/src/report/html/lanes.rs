@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use squall::{Entry, Outcome};
+use squall::{Entry, Key, Outcome};
 
 /// With more objects than this, those of one kind share a lane.
 const MOST_LANES: usize = 40;
@@ -38,8 +38,8 @@ pub struct Lanes<'a> {
     pub omitted: u64,
 }
 
-fn lane_of(entry: &Entry, by_kind: bool) -> (String, String) {
-    match (&entry.object, entry.op.split_once(' ')) {
+fn lane_of(entry: &Entry, object: Option<&Key>, by_kind: bool) -> (String, String) {
+    match (object, entry.op.split_once(' ')) {
         (Some(key), _) => (key.kind.to_string(), if by_kind { String::new() } else { key.id.to_string() }),
         (None, Some((_, place))) => (place.split('/').next().unwrap_or(place).to_owned(), String::new()),
         (None, None) => {
@@ -52,10 +52,14 @@ impl<'a> Lanes<'a> {
     pub fn of(outcome: &'a Outcome) -> Self {
         let cited = outcome.findings.iter().map(|it| &it.calls).chain(outcome.problems.iter().map(|it| &it.calls));
         let cited: BTreeSet<_> = cited.flat_map(|calls| shown(calls)).collect();
-        let objects: BTreeSet<_> = outcome.journal.iter().map(|entry| lane_of(entry, false)).collect();
+        // A call that a fault stopped never reached its object, but another try of it may have.
+        let about: BTreeMap<_, _> =
+            outcome.journal.iter().filter_map(|it| Some((it.fingerprint, it.object.as_ref()?))).collect();
+        let object = |entry: &'a Entry| entry.object.as_ref().or(about.get(&entry.fingerprint).copied());
+        let objects: BTreeSet<_> = outcome.journal.iter().map(|entry| lane_of(entry, object(entry), false)).collect();
         let (mut names, mut rows) = (BTreeMap::new(), Vec::<(Lane, Vec<&Entry>)>::new());
         for entry in outcome.journal.iter() {
-            let (kind, id) = lane_of(entry, objects.len() > MOST_LANES);
+            let (kind, id) = lane_of(entry, object(entry), objects.len() > MOST_LANES);
             let index = *names.entry((kind.clone(), id.clone())).or_insert(rows.len());
             if index == rows.len() {
                 rows.push((Lane { kind, id }, Vec::new()));
