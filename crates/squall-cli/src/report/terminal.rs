@@ -45,6 +45,9 @@ impl Terminal {
     /// Prints the totals.
     pub fn finish(&self, results: &[squall::Result<Outcome>]) {
         self.bar.finish_and_clear();
+        if results.is_empty() {
+            return self.print("No case to run", self.on_stderr);
+        }
         let count = |verdict| results.iter().filter(|it| it.as_ref().ok().map(|it| it.verdict) == verdict).count();
         let totals = [
             (count(Some(Verdict::Pass)), "passed", GOOD),

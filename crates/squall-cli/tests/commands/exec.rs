@@ -109,6 +109,6 @@ func main() {
 #[test]
 fn the_clock_waits_for_a_slow_reader_of_the_output() {
     let place = Place::new().with("talker.go", TALKER);
-    let ran = place.run("go build talker.go; squall exec -- ./talker | (head -c1 > /dev/null; sleep 1; wc -c)");
+    let ran = place.run("squall exec -- go run talker.go | (head -c1 > /dev/null; sleep 1; wc -c)");
     ran.exits(0);
 }

@@ -1,5 +1,7 @@
 //! Kills, races and full disks leave no process, no broken cache and no half-written snapshot.
 
+use std::net::TcpListener;
+
 use crate::place::{ONE_CALL, Place, Running, eventually};
 
 /// Starts an apply that is held up, with its provider alive, until its `sleep` ends.
@@ -107,6 +109,16 @@ fn an_install_that_is_killed_is_taken_over_once_by_those_that_race_it() {
     assert_eq!(place.read("installs").lines().count(), 2);
     let files = place.files("cache").into_iter().map(|file| place.read(&format!("cache/{file}")));
     assert_eq!(files.filter(|text| !text.is_empty()).collect::<Vec<_>>(), ["first\nsecond\n"]);
+}
+
+#[test]
+fn the_default_sources_go_on_to_conda_when_the_registry_is_silent() {
+    let (place, silent) = (Place::new().with("bin/micromamba", CONDA), TcpListener::bind("127.0.0.1:0").unwrap());
+    let registry = format!("SQUALL_REGISTRY_URL=https://{}", silent.local_addr().unwrap());
+    let install = INSTALL.replace("SQUALL_SOURCES=conda", &format!("{registry} NO_PROXY=127.0.0.1 SQUALL_SOURCES="));
+    place.with("go-on", "").run(&install).exits(0).says("terraform-provider-pets_v1.0.0");
+    silent.set_nonblocking(true).unwrap();
+    assert!(silent.accept().is_ok(), "the registry was not asked first");
 }
 
 const SMALL_DISK: &str =

@@ -1,7 +1,7 @@
-//! `squall exec -- go test`.
+//! `squall exec -- go test`, and `go run`.
 //!
 //! `go` stays outside: it needs the user's modules and network, its kill timer must stay real, and after a jump of
-//! days it would empty its build cache. Through `-exec` it starts a `squall exec` for each test binary.
+//! days it would empty its build cache. Through `-exec` it starts a `squall exec` for each binary that it builds.
 
 use std::env;
 use std::ffi::OsString;
@@ -23,8 +23,8 @@ pub const TERMS: &str = "SQUALL_EXEC_TERMS";
 /// After Ctrl-C, how long `go` and the test binaries have to clear their temporary folders away.
 const GRACE: Duration = Duration::from_secs(1);
 
-/// If the command is `go test`, where its flags may start. `-C DIR` must stay first, on either side of `test`.
-pub fn end_of_test_verb(command: &[OsString]) -> Option<usize> {
+/// If the command is `go test` or `go run`, where its flags may start. `-C DIR` must stay first, on either side.
+pub fn end_of_verb(command: &[OsString]) -> Option<usize> {
     let past_folder = |at: usize| match command.get(at).and_then(|word| word.to_str()) {
         Some("-C" | "--C") => at + 2,
         Some(word) if word.starts_with("-C=") || word.starts_with("--C=") => at + 1,
@@ -34,24 +34,27 @@ pub fn end_of_test_verb(command: &[OsString]) -> Option<usize> {
     let name = Path::new(command.first()?).file_stem()?.to_str()?;
     let is_go = name == "go" || name == "gotip" || name == "go1" || name.starts_with("go1.");
     let verb = past_folder(1);
-    (is_go && command.get(verb)? == "test").then(|| past_folder(verb + 1).min(command.len()))
+    (is_go && matches!(command.get(verb)?.to_str()?, "test" | "run")).then(|| past_folder(verb + 1).min(command.len()))
 }
 
-pub fn test(command: &[OsString], at: usize, terms: Terms, cancel: &Cancel) -> anyhow::Result<Exit> {
+pub fn run(command: &[OsString], at: usize, terms: Terms, cancel: &Cancel) -> anyhow::Result<Exit> {
     let mut flags = command[at..].iter().map(|word| word.to_string_lossy()).take_while(|word| word != "-args");
     let has_exec = flags.any(|word| matches!(word.split('=').next(), Some("-exec" | "--exec")));
-    ensure!(!has_exec, "squall runs the test binaries through `-exec`, so `go test` cannot be given another");
+    ensure!(!has_exec, "squall runs what Go builds through `-exec`, so `go` cannot be given another");
     let go = which::which(&command[0]).map_err(|_| {
         Error::Unavailable(format!("{} is unavailable: it is not on PATH", command[0].to_string_lossy()))
     })?;
 
     // A mistake is reported once, and terraform is installed once, before any package is built.
     let runner = terms.options.runner(cancel)?;
-    runner.start(&terms.backdrop.load(&runner)?.0)?.install_named_tools()?;
+    let (plan, _) = terms.backdrop.load(&runner)?;
+    if command[..at].iter().any(|word| word == "test") {
+        runner.start(&plan)?.install_named_tools()?;
+    }
 
     let mut go = Command::new(go);
     go.args(&command[1..at]).arg("-exec").arg(wrapper(&env::current_exe()?)?).args(&command[at..]);
-    go.env(TERMS, serde_json::to_string(&anchored(terms)?).context("cannot hand the options on to `go test`")?);
+    go.env(TERMS, serde_json::to_string(&anchored(terms)?).context("cannot hand the options on to `go`")?);
     let (late, ended) = (Cancel::default(), Cancel::default());
     let exit = std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -67,7 +70,7 @@ pub fn test(command: &[OsString], at: usize, terms: Terms, cancel: &Cancel) -> a
         exit
     });
     ensure!(!cancel.is_cancelled(), Error::Cancelled);
-    Ok(Exit::of_child(exit.context("cannot run `go test`")?.code))
+    Ok(Exit::of_child(exit.context("cannot run `go`")?.code))
 }
 
 /// Each test binary starts in the folder of its package.
@@ -85,7 +88,7 @@ fn anchored(mut terms: Terms) -> anyhow::Result<Terms> {
 
 /// Go splits the value at spaces outside quotes, and knows no escapes.
 fn wrapper(squall: &Path) -> anyhow::Result<String> {
-    let unfit = || format!("`go test -exec` cannot take the path {}: move squall elsewhere", squall.display());
+    let unfit = || format!("Go's `-exec` cannot take the path {}: move squall elsewhere", squall.display());
     let text = squall.to_str().with_context(unfit)?;
     let quote = ['\'', '"'].into_iter().find(|quote| !text.contains(*quote)).with_context(unfit)?;
     Ok(format!("{quote}{text}{quote} exec --"))
@@ -96,12 +99,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn go_test_is_told_from_other_commands() {
-        let at = |line: &str| end_of_test_verb(&line.split(' ').map(Into::into).collect::<Vec<_>>());
-        for (line, end) in [("go test", 2), ("/bin/go1.25.3 test -v", 2), ("go -C a test", 4), ("go test -C=a .", 3)] {
+    fn go_test_and_go_run_are_told_from_other_commands() {
+        let at = |line: &str| end_of_verb(&line.split(' ').map(Into::into).collect::<Vec<_>>());
+        for (line, end) in [("go run .", 2), ("/bin/go1.25.3 test -v", 2), ("go -C a test", 4), ("go test -C=a .", 3)] {
             assert_eq!(at(line), Some(end), "{line}");
         }
-        for line in ["go", "go run test", "cargo test", "go -C test"] {
+        for line in ["go", "go build test", "cargo test", "go -C test"] {
             assert_eq!(at(line), None, "{line}");
         }
     }

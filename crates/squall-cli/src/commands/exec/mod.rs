@@ -17,7 +17,7 @@ use crate::report::style::{DIM, ERROR};
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("jobs", |jobs| jobs.hide(true)))]
 pub struct Args {
-    /// The program and its arguments. Of `go test`, only the test binaries are sealed and on the clock
+    /// The program and its arguments. Of `go test` and `go run`, only what Go builds is sealed and on the clock
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
 
@@ -63,8 +63,8 @@ pub fn run(Args { command, inherited, terms }: Args, cancel: &Cancel) -> anyhow:
     let inherited = inherited.map(|json| serde_json::from_str(&json)).transpose();
     let terms =
         inherited.with_context(|| format!("{} is squall's own variable: unset it", go::TERMS))?.unwrap_or(terms);
-    if let Some(at) = go::end_of_test_verb(&command) {
-        return go::test(&command, at, terms, cancel);
+    if let Some(at) = go::end_of_verb(&command) {
+        return go::run(&command, at, terms, cancel);
     }
     let runner = terms.options.runner(cancel)?;
     let (plan, mut step) = terms.backdrop.load(&runner)?;
