@@ -1,8 +1,8 @@
 //! The certificate authority of one server. Its key never leaves memory.
 
 use std::collections::HashMap;
-use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::{fmt, io};
 
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
@@ -14,7 +14,8 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 /// Clients choose the host names, so their certificates cannot all be kept.
 const MOST_HOSTS: usize = 256;
 
-pub(crate) struct Authority {
+/// The certificates that a server shows its clients.
+pub struct Authority {
     issuer: CertifiedIssuer<'static, KeyPair>,
     pem: String,
     hosts: Mutex<HashMap<String, Arc<ServerConfig>>>,
@@ -32,6 +33,12 @@ fn params(name: &str, hosts: Vec<String>) -> Result<CertificateParams, rcgen::Er
 /// Both ends have assembly for P-256. With rcgen's default, P-384, handshakes cost more than all else that squall does.
 fn new_key() -> Result<KeyPair, rcgen::Error> {
     KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)
+}
+
+impl fmt::Debug for Authority {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Authority").finish_non_exhaustive()
+    }
 }
 
 impl Authority {

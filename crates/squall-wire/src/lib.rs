@@ -9,6 +9,7 @@ mod server;
 mod timer;
 mod upstream;
 
+pub use crate::authority::Authority;
 pub use crate::server::{Options, Server};
 
 /// The largest body of a request, or of an upstream's reply. A larger request gets a 413.

@@ -48,7 +48,7 @@ pub(crate) struct Shared {
     start: Mutex<World>,
     pub address: SocketAddr,
     pub token: Option<String>,
-    pub authority: Authority,
+    pub authority: Arc<Authority>,
     pub signaller: Signaller,
     pub room: Semaphore,
     connections: AtomicU64,
@@ -131,7 +131,12 @@ impl Server {
     }
 
     /// Serves where `options` say.
-    pub fn start_with(world: World, Options { listen, token }: Options) -> io::Result<Self> {
+    pub fn start_with(world: World, options: Options) -> io::Result<Self> {
+        Self::start_as(world, options, Arc::new(Authority::new().map_err(io::Error::other)?))
+    }
+
+    /// Serves with another server's [certificates](Self::authority), so that a client that records them sees no change.
+    pub fn start_as(world: World, Options { listen, token }: Options, authority: Arc<Authority>) -> io::Result<Self> {
         let token = token.filter(|token| !token.is_empty());
         if !listen.ip().is_loopback() && token.is_none() {
             let message = format!("{listen} is not a loopback address, so it needs a token");
@@ -144,7 +149,7 @@ impl Server {
             world: Mutex::new(world),
             address: listener.local_addr()?,
             token,
-            authority: Authority::new().map_err(io::Error::other)?,
+            authority,
             signaller: Signaller::default(),
             room: Semaphore::new(CONNECTIONS),
             connections: AtomicU64::new(0),
@@ -200,6 +205,11 @@ impl Server {
             Some(token) => format!("http://squall:{}@{}", utf8_percent_encode(token, NON_ALPHANUMERIC), self.address()),
             None => self.url(),
         }
+    }
+
+    /// The server's certificates.
+    pub fn authority(&self) -> Arc<Authority> {
+        Arc::clone(&self.shared.authority)
     }
 
     /// The certificate that clients must trust.

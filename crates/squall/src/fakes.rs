@@ -88,7 +88,7 @@ impl FakesBuilder {
             Some(plan) => Plan { seed: self.seed.unwrap_or(plan.seed), ..plan }.world(&self.clouds, clock)?,
             None => World::new(self.clouds, self.seed.unwrap_or(0), clock),
         };
-        Fakes::serve(world, self.options)
+        Fakes::serve(Server::start_with(world, self.options))
     }
 }
 
@@ -103,8 +103,8 @@ impl Fakes {
         FakesBuilder::default()
     }
 
-    pub(crate) fn serve(world: World, options: Options) -> Result<Self> {
-        let server = Server::start_with(world, options).map_err(|error| Error::System(error.to_string()))?;
+    pub(crate) fn serve(started: std::io::Result<Server>) -> Result<Self> {
+        let server = started.map_err(|error| Error::System(error.to_string()))?;
         let folder = temporary_folder(&std::env::temp_dir())?;
         let ca_file = folder.path().join("ca.pem");
         fs::write(&ca_file, server.ca_pem()).doing("write", &ca_file)?;

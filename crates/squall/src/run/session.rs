@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use squall_clouds::World;
 use squall_sim::{Clock, Pace};
 use squall_toolchain::Installed;
-use squall_wire::Options;
+use squall_wire::{Authority, Options, Server};
 
 use super::Runner;
 use super::state::State;
@@ -79,6 +79,7 @@ pub struct Checkpoint {
     runner: Runner,
     plan: Arc<Plan>,
     world: World,
+    authority: Arc<Authority>,
     now: Duration,
     work: Work,
     progress: Progress,
@@ -107,7 +108,7 @@ impl Session {
             cut_short: false,
         };
         // The clock starts with the first command, so that installing a tool costs no simulated time.
-        let fakes = Fakes::serve(plan.world(&runner.clouds, Clock::new(Pace::Still))?, Options::default())?;
+        let fakes = Fakes::serve(Server::start(plan.world(&runner.clouds, Clock::new(Pace::Still))?))?;
         let (runner, plan) = (runner.clone(), Arc::new(plan.clone()));
         Ok(Self { runner, plan, fakes, work: Work::new()?, progress, started: Instant::now() })
     }
@@ -152,9 +153,9 @@ impl Session {
 
     /// Copies the session as it is now.
     pub fn checkpoint(&self) -> Result<Checkpoint> {
-        let world = self.fakes.world().clone();
+        let (world, authority) = (self.fakes.world().clone(), self.fakes.server().authority());
         let (runner, plan, progress) = (self.runner.clone(), Arc::clone(&self.plan), self.progress.clone());
-        Ok(Checkpoint { runner, plan, now: world.clock().now(), world, work: self.work.fork()?, progress })
+        Ok(Checkpoint { runner, plan, now: world.clock().now(), world, authority, work: self.work.fork()?, progress })
     }
 
     /// Ends the session and leaves its work folder behind, which it returns.
@@ -186,7 +187,7 @@ impl Checkpoint {
         Ok(Session {
             runner: self.runner.clone(),
             plan: Arc::clone(&self.plan),
-            fakes: Fakes::serve(world, Options::default())?,
+            fakes: Fakes::serve(Server::start_as(world, Options::default(), Arc::clone(&self.authority)))?,
             work: self.work.fork()?,
             progress: self.progress.clone(),
             started: Instant::now(),

@@ -125,3 +125,18 @@ fn a_state_that_cannot_be_read_is_said_to_be_unchecked() {
     let outcome = run("[[step]]\nwait = '1s'\nfiles.'terraform.tfstate' = '{\"version\": 4, \"resou'", NOTHING);
     assert_has(outcome.assert_passed().notices.concat(), &["not checked", "cannot be read"]);
 }
+
+#[test]
+fn a_certificate_that_a_configuration_records_does_not_drift() {
+    let toml = r#"
+        [[stub]]
+        on = "HEAD issuer.example.com"
+        [[step]]
+        check = "drift"
+    "#;
+    let tf = r#"
+        data "tls_certificate" "issuer" { url = "https://issuer.example.com" }
+        resource "terraform_data" "thumbprint" { input = data.tls_certificate.issuer.certificates[0].sha1_fingerprint }
+    "#;
+    assert_findings(&run(toml, tf), &[]);
+}
