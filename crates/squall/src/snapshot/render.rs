@@ -10,7 +10,7 @@ use squall_sim::mask_generated;
 use crate::{Outcome, StepOutcome};
 
 /// What differs from run to run, or from one interchangeable instance to the next, and what stands for it.
-const FILTERS: [(&str, &str); 13] = [
+const FILTERS: [(&str, &str); 14] = [
     (r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<uuid>"),
     (r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?Z?(?: [+-]\d{4} [A-Z]+)?(?: m=[+\d.]+)?", "<time>"),
     (r"[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} [\d:]{8} [A-Z]{3}|\b\d{8}T\d{6}Z", "<time>"),
@@ -28,6 +28,8 @@ const FILTERS: [(&str, &str); 13] = [
     (r"\b(?:\d+h)?(?:\d+m)?\d+\.\d+(?:ms|µs|s)\b", "<duration>"),
     (r"\b([Aa]fter) \d+ (attempt|retrie|trie)", "$1 <n> $2"),
     (r"\b(plugin)\d{6,}\b", "$1<id>"),
+    // Which of the two terraform says of a provider that has died is a race.
+    (r"(?:Request cancelled The|Plugin did not respond The [ -~]+ to the) (plugin[!-~]+) [ -~]+", "$1 got no answer."),
 ];
 
 /// An address, or a text that holds some, with `[*]` for the key of each `count` or `for_each` instance.
@@ -135,6 +137,14 @@ mod tests {
             |time| format!("timeout while waiting for state to become 'Done' (last state: 'Waiting', timeout: {time})");
         assert_eq!(normalise(&wait("2m57.997s")), "context deadline exceeded");
         assert_eq!(normalise(&wait("2m0s")), wait("2m0s"));
+    }
+
+    #[test]
+    fn both_ways_to_lose_a_provider_read_alike() {
+        let cancelled = "Request cancelled The plugin.(*GRPCProvider).ReadResource request was cancelled.";
+        let silent = "Plugin did not respond The plugin encountered an error, and failed to respond to the \
+                      plugin.(*GRPCProvider).ReadResource call. The plugin logs may contain more details.";
+        assert_eq!([cancelled, silent].map(normalise), ["plugin.(*GRPCProvider).ReadResource got no answer."; 2]);
     }
 
     #[test]
