@@ -31,6 +31,8 @@ struct Open {
     prefix: String,
     blanks: usize,
     in_source: bool,
+    /// Inside the fence that the Databricks SDK puts around an exchange.
+    in_fence: bool,
     size: usize,
 }
 
@@ -73,7 +75,10 @@ impl Diagnostics {
         };
         // People often lose the gutter of the first line alone, and their editors wrap long lines out of the box.
         let left_the_box = open.diagnostic.boxed && !boxed && open.blanks > 0 && !text.starts_with(' ');
-        if self.in_warning || left_the_box || !boxed && ends.is_match(text) {
+        let announced = open.diagnostic.paragraphs.last().is_some_and(|last| last.ends_with("Request log:"));
+        let own_fence = text.trim() == "```" && (open.in_fence || announced);
+        open.in_fence ^= own_fence;
+        if self.in_warning || left_the_box || !boxed && !own_fence && ends.is_match(text) {
             return self.end();
         }
         open.diagnostic.boxed |= boxed;
@@ -160,7 +165,8 @@ impl Open {
             boxed: line.shape == Shape::Boxed,
             ..Diagnostic::default()
         };
-        let mut open = Self { diagnostic, prefix: prefix.to_owned(), blanks: 1, in_source: false, size: 0 };
+        let mut open =
+            Self { diagnostic, prefix: prefix.to_owned(), blanks: 1, in_source: false, in_fence: false, size: 0 };
         open.add(summary);
         open
     }

@@ -113,6 +113,12 @@ fn a_diagnostic_reads_the_same_in_every_wrapping() {
 }
 
 #[test]
+fn the_fence_inside_a_databricks_error_does_not_end_it() {
+    let (boxed, bare) = (sample("dbx-04"), sample("dbx-04").replace("│ ", ""));
+    assert_eq!(Report::parse(&bare).failures, Report::parse(&boxed).failures);
+}
+
+#[test]
 fn the_bullets_of_old_terraform_give_the_innermost_error() {
     let report = Report::parse(
         "Error: Error applying plan:\n\n1 error(s) occurred:\n\n* module.a.aws_instance.web[0]: 1 error(s) occurred:\n\n\
