@@ -14,8 +14,10 @@ use crate::{Cause, Report, Stage};
 /// How long the work takes that a credential must outlive.
 const SLOW_WORK: Duration = Duration::from_secs(300);
 
-/// Credentials that a pipeline hands to terraform: the kind, the backend's setting, and what goes with it.
-const HANDED: [(&str, &str, &[(&str, &str)]); 3] = [
+/// A credential that a pipeline hands to terraform: its kind, the backend's setting, and the variables that go with it.
+type Handed = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
+
+const HANDED: [Handed; 3] = [
     ("azure.id_token", "oidc_token", &[("ARM_USE_OIDC", "true")]),
     ("azure.client_secret", "client_secret", &[]),
     (

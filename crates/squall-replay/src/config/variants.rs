@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::block::{Block, quoted};
 use super::uses::Uses;
 use super::{Configuration, examples};
+use crate::redact::SECRET;
 use crate::report::{Address, Failure, Report};
 use crate::text::{brief, words};
 
@@ -115,11 +116,14 @@ impl Configuration {
         let planned = report.changes.iter().filter(|change| change.address.kind == subject.kind);
         let planned =
             planned.map(|it| (it.argument.clone(), it.before.clone(), format!("the plan on line {}", it.line)));
-        let remarked = block.arguments.iter().filter_map(|argument| {
-            let old = re!(r#"(?i)\b(?:was|from|previously|before):? +["`]?([\w.-]*\w)"#).captures(&argument.comment)?;
-            let value = if argument.value.starts_with('"') { quoted(&old[1]) } else { old[1].to_owned() };
-            Some((argument.name.clone(), value, format!("a comment in the block on line {}", block.line?)))
-        });
+        // The old value of a secret is one too.
+        let remarked =
+            block.arguments.iter().filter(|argument| !argument.value.contains(SECRET)).filter_map(|argument| {
+                let old =
+                    re!(r#"(?i)\b(?:was|from|previously|before):? +["`]?([\w.-]*\w)"#).captures(&argument.comment)?;
+                let value = if argument.value.starts_with('"') { quoted(&old[1]) } else { old[1].to_owned() };
+                Some((argument.name.clone(), value, format!("a comment in the block on line {}", block.line?)))
+            });
         let repeats = self.repeats.iter().filter(|other| other.address().as_ref() == Some(subject));
         let repeated = repeats.flat_map(|other| {
             other.arguments.iter().map(|it| (it.name.clone(), it.value.clone(), format!("the block {}", other.title())))

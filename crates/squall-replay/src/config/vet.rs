@@ -104,7 +104,7 @@ impl Configuration {
         for inner in block.blocks.extract_if(.., acts).collect::<Vec<_>>() {
             self.note(format!("dropped a `{}` block of {title}: it may run a program", inner.name()));
         }
-        let local = re!(r"^(?:source|filename|pgp_key|\w+_(?:file|dir|file_path))$");
+        let local = re!(r"^(?:source|filename|pgp_key|\w+_(?:file|dir|file_path|config_path))$");
         for argument in block.arguments.iter_mut().filter(|argument| local.is_match(&argument.name)) {
             argument.value = "file()".to_owned();
         }

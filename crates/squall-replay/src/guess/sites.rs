@@ -80,7 +80,7 @@ pub(crate) fn object_of<'a>(clouds: &'a Clouds, address: &Address) -> Option<&'a
     clouds.resource(&address.kind).map(|resource| resource.object.as_str())
 }
 
-/// Scores and sorts sites. If the report names an operation, only that one is kept.
+/// Scores and sorts sites. If the report names an operation or a method, only that one is kept.
 pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, last_step: &str) {
     let failure = &incident.failure;
     if let Some(named) = &incident.operation {
@@ -88,6 +88,10 @@ pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, 
         // The same error from another call would not be the reported one, so the run is left to show that it is not made.
         let unseen = Site { step: last_step.to_owned(), op: named.clone(), ..Site::default() };
         sites.extend(sites.is_empty().then_some(unseen));
+    }
+    let by_method = |site: &Site| site.method.is_none() || site.method == failure.call.method;
+    if failure.call.method.is_some() && sites.iter().any(by_method) {
+        sites.retain(by_method);
     }
     // The service's message may speak of anything. The client's own words say what it called.
     let message = failure.reply().map(|reply| reply.message.as_str()).filter(|message| !message.is_empty());
@@ -108,7 +112,7 @@ pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, 
         let has = |words: &[String], noun: &str| words.iter().any(|word| head(word, 6) == head(noun, 6));
         let among = |words: &[String]| nouns.iter().filter(|noun| has(words, noun)).count() as i32;
         let about = object.is_some_and(|object| site.kinds.contains(object) || site.written.contains(object));
-        let method = failure.call.method.as_ref().zip(site.method.as_ref()).map(|(one, other)| one == other);
+
         let service = host.as_ref().map(|host| site.op.starts_with(&format!("aws.{}.", &host[1])));
         let issues = site.op.ends_with("Token") && !site.op.contains(".tokens.");
         let points = [
@@ -116,7 +120,6 @@ pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, 
             (site.deed() == deed, 3),
             (waits && site.deed() == Stage::Refresh, 3),
             (site.step == last_step, 2),
-            (method == Some(false), -8),
             (service == Some(false), -8),
             (issues, if signing_in { 12 } else { -6 }),
         ];
