@@ -25,7 +25,6 @@ pub use self::case::{Case, KnownBug, Override};
 pub use self::expect::{Expect, ExpectedFinding};
 #[cfg(feature = "runner")]
 pub(crate) use self::load::{read_text, snippet};
-#[cfg(feature = "runner")]
 pub(crate) use self::names::fill;
 pub use self::plan::{Plan, Swaps};
 pub use self::range::Between;
