@@ -179,7 +179,7 @@ impl Lab {
 impl Stage {
     /// The harms of a trial that the run with no faults did not show, gravest first.
     ///
-    /// A ghost after an error is none: state is only behind, and if the rerun's refresh does not mend that, it is stuck.
+    /// A ghost after an error is none: state is only behind. If the rerun does not mend that, it is stuck.
     pub fn new_harms(&self, trial: &Trial) -> Vec<Harm> {
         let new = |harm: &Harm| !self.clean.findings.iter().any(|finding| Harm::of(finding) == *harm);
         let mut harms: Vec<_> = trial.findings.iter().map(Harm::of).filter(new).collect();

@@ -30,7 +30,7 @@ pub(crate) struct Strike {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Needs {
     Nothing,
-    /// The kind of object that a replica is behind on, by how much as an index into [`LAGS`], and whether it answers first.
+    /// The kind of object that a replica is behind on, an index into [`LAGS`], and whether it answers first.
     Replica {
         object: String,
         lag: usize,
@@ -86,11 +86,10 @@ impl Strike {
             times => format!("each of calls {first} to {} to `{op}`", self.skip + times),
         };
         match (&self.needs, self.fault) {
-            (Needs::Replica { object, lag, .. }, _) => format!(
-                "Calls to `{op}` go in turn to a replica that is up to date and to one that sees `{object}` \
-                 {}s late.",
-                LAGS[*lag]
-            ),
+            (Needs::Replica { object, lag, first }, _) => {
+                let (late, which) = (LAGS[*lag], if *first { "first" } else { "second" });
+                format!("Calls to `{op}` alternate between two replicas. The {which} sees `{object}` {late}s late.")
+            }
             (Needs::Token { kind, life }, _) => format!(
                 "Credentials of kind `{kind}` are refused {} after they are issued, which falls during {calls}.",
                 Span(*life)

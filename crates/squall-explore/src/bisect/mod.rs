@@ -160,7 +160,7 @@ fn run(runner: &Runner, plan: &Plan, tool: &Tool, version: &Version) -> Result<R
         let used = outcome.tools.keys().cloned().collect::<Vec<_>>().join(", ");
         return Err(Error::Input(format!("the case does not use {tool}. It uses {used}")));
     }
-    // A release that fails before it meets any of the case's rules rejects the configuration, or needs more than it has.
+    // A release that meets none of the case's rules rejects the configuration, or goes about it in another way.
     let unmet = !outcome.rules.is_empty() && outcome.rules.iter().all(|rule| rule.matched == 0);
     let early =
         outcome.errors().next().filter(|_| unmet).map(|error| format!("it fails before any rule matches: {error}"));

@@ -40,7 +40,11 @@ pub fn render(path: &Path, exploration: &Exploration) -> Markup {
             div.card { table {
                 tr { th scope="col" { "Object" } th scope="col" { "The apply" } th scope="col" { "Error" } }
                 @for it in &exploration.tolerance {
-                    tr { th scope="row" { (it.object) } td { (tolerance(it)) } td { code { (it.error.as_deref().unwrap_or_default()) } } }
+                    tr {
+                        th scope="row" { (it.object) }
+                        td { (tolerance(it)) }
+                        td { code { (it.error.as_deref().unwrap_or_default()) } }
+                    }
                 }
             } }
         }
