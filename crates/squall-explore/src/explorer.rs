@@ -198,7 +198,7 @@ impl Explorer {
         let wanted = self.faults.contains(&FaultKind::StaleRead);
         let calls = lab.stages.iter().filter(|it| wanted && it.phase == Phase::Apply).flat_map(|it| &it.clean.calls);
         let mut objects = Vec::new();
-        for call in calls.filter(|call| call.grants.is_empty() && self.strikes(&call.op)) {
+        for call in calls.filter(|call| self.strikes(&call.op)) {
             let made =
                 call.writes.iter().find(|it| it.write == Write::Create && Some(&it.object) == call.object.as_ref());
             objects.extend(made.map(|it| it.object.kind.clone()).filter(|kind| !objects.contains(kind)));

@@ -57,8 +57,10 @@ pub(crate) fn survey(phase: Phase, entries: &[Entry]) -> Vec<Site> {
             .as_ref()
             .map(|key| key.kind.as_str())
             .filter(|kind| written.iter().any(|key| key.kind == *kind));
+        // A credential that comes with an object is the resource being made, and not one that the client will use.
+        let signs_in = entry.grants.first().filter(|_| entry.writes.is_empty());
         let role = match &entry.object {
-            _ if !entry.grants.is_empty() => Role::Setup,
+            _ if signs_in.is_some() => Role::Setup,
             _ if entry.writes.iter().any(|it| it.write == Write::Create) => Role::Create,
             _ if !entry.writes.is_empty() => Role::Change,
             Some(_) if own.is_some() => Role::ReadBack,
@@ -74,7 +76,7 @@ pub(crate) fn survey(phase: Phase, entries: &[Entry]) -> Vec<Site> {
             can_be_stale: entry.saw_writes,
             replica: own.filter(|_| entry.saw_writes && (is_repeat || is_rewritten)).map(replica),
             token: granted
-                .filter(|_| entry.grants.is_empty())
+                .filter(|_| signs_in.is_none())
                 .map(|(kind, at)| (kind.to_owned(), entry.at.saturating_sub(at))),
         };
         let place = *places.entry(&entry.op).or_insert_with(|| {
@@ -83,7 +85,7 @@ pub(crate) fn survey(phase: Phase, entries: &[Entry]) -> Vec<Site> {
         });
         sites[place].calls.push(call);
         written.extend(entry.writes.iter().map(|it| &it.object));
-        granted = entry.grants.first().map(|grant| (grant.kind.as_str(), entry.at)).or(granted);
+        granted = signs_in.map(|grant| (grant.kind.as_str(), entry.at)).or(granted);
     }
     sites
 }
@@ -116,6 +118,8 @@ impl Site {
 
 #[cfg(test)]
 mod tests {
+    use squall::sim::Grant;
+
     use super::*;
     use crate::testing::widget_calls;
 
@@ -137,6 +141,18 @@ mod tests {
         let strikes = survey(Phase::Apply, &widget_calls())[0].strikes(FaultKind::FlappingReplica);
         let behind_first = strikes.iter().map(|(_, it)| matches!(it.needs, Needs::Replica { first: true, .. }));
         assert_eq!(behind_first.collect::<Vec<_>>(), [true, false]);
+    }
+
+    #[test]
+    fn a_sign_in_gives_the_token_to_expire_and_a_token_resource_is_a_create() {
+        let mut calls = widget_calls();
+        for (call, kind) in calls.iter_mut().zip(["session", "resource"]) {
+            call.grants = vec![Grant { kind: kind.to_owned(), expires: Duration::MAX, refused: Duration::MAX }];
+        }
+        let sites = survey(Phase::Apply, &calls);
+        assert_eq!(sites[1].aim(FaultKind::LostReply).unwrap().0, Role::Create);
+        let needs = Needs::Token { kind: "session".to_owned(), life: TOKEN_MARGIN };
+        assert_eq!(sites[2].aim(FaultKind::TokenExpiry).unwrap().1.needs, needs);
     }
 
     #[test]

@@ -65,7 +65,7 @@ impl Trial {
     /// How many calls to each operation changed something.
     fn writes(&self) -> BTreeMap<&str, usize> {
         let mut counts = BTreeMap::new();
-        for call in self.calls.iter().filter(|call| !call.writes.is_empty() && call.grants.is_empty()) {
+        for call in self.calls.iter().filter(|call| !call.writes.is_empty()) {
             *counts.entry(call.op.as_str()).or_default() += 1;
         }
         counts
