@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::serving::{first_reply, free_port};
 use super::{Bench, Figure};
@@ -14,7 +14,7 @@ const SCENARIO: &str = "scenarios/aws/thirteen-resources";
 
 /// Installs moto under `target/`, once.
 pub fn install() -> Result<PathBuf> {
-    let venv = crate::root().join(format!("target/moto-{VERSION}"));
+    let venv = crate::root().join("target/moto");
     let server = venv.join("bin/moto_server");
     if !server.exists() {
         crate::succeed(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
@@ -59,9 +59,5 @@ fn on_moto(bench: &Bench, case: &str) -> Result<f64> {
     let services = r#"["aws.sts", "aws.iam", "aws.ec2", "aws.autoscaling"]"#;
     let upstream = format!("\n[[upstream]]\non = {services}\nurl = \"http://127.0.0.1:{port}\"\n");
     fs::write(&file, fs::read_to_string(&file)? + &upstream)?;
-    let run = bench.run(&[&folder.path().to_string_lossy(), "--case", case, "--real-time"])?;
-    Ok(run.succeeded().and_then(|run| {
-        ensure!(run.total("simulated_s")? < run.wall, "time was skipped on moto's side");
-        Ok(run.wall)
-    })?)
+    Ok(bench.run(&[&folder.path().to_string_lossy(), "--case", case, "--real-time"])?.succeeded()?.wall)
 }

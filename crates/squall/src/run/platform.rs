@@ -32,7 +32,9 @@ fn refusal(tool: &Tool, minor: Option<u32>) -> Option<Error> {
         Error::Unavailable(format!(
             "this {tool} was built with a Go older than 1.{FIRST_TRUSTING_GO}, which on macOS and Windows cannot be \
              made to trust squall's proxy. Run the scenario in the container image:\n  \
-             docker run --rm --cap-add SYS_PTRACE -v \"$PWD:/work\" -v squall-cache:/cache squall run PATH"
+             docker run --rm --cap-add SYS_PTRACE --security-opt seccomp=unconfined -v \"$PWD:/work\" \
+             -v squall-cache:/cache localhost/squall:{} run PATH",
+            env!("CARGO_PKG_VERSION")
         ))
     })
 }
