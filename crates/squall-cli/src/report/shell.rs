@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 /// A way to write environment variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[allow(clippy::enum_variant_names, reason = "PowerShell is its name")]
 pub enum Shell {
     /// Also sh and zsh
     #[value(aliases = ["sh", "zsh"])]
