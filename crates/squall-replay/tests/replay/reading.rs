@@ -114,8 +114,8 @@ fn a_diagnostic_reads_the_same_in_every_wrapping() {
 
 #[test]
 fn the_fence_inside_a_databricks_error_does_not_end_it() {
-    let (boxed, bare) = (sample("dbx-04"), sample("dbx-04").replace("│ ", ""));
-    assert_eq!(Report::parse(&bare).failures, Report::parse(&boxed).failures);
+    let [boxed, bare] = [sample("dbx-04"), sample("dbx-04").replace("│ ", "")].map(|it| Report::parse(&it));
+    assert_eq!((gist(&bare), &bare.failures[0].cause), (gist(&boxed), &boxed.failures[0].cause));
 }
 
 #[test]
