@@ -34,9 +34,10 @@ const FILTERS: [(&str, &str); 14] = [
 
 /// An address, or a text that holds some, with `[*]` for the key of each `count` or `for_each` instance.
 pub(crate) fn fold(text: &str) -> String {
-    static KEY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\]"#).expect("the pattern is valid"));
-    if text.contains('[') { KEY.replace_all(text, "[*]").into_owned() } else { text.to_owned() }
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"([0-9A-Za-z_-])\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\]"#).expect("the pattern is valid")
+    });
+    if text.contains('[') { KEY.replace_all(text, "$1[*]").into_owned() } else { text.to_owned() }
 }
 
 fn normalise(text: &str) -> String {
@@ -129,6 +130,7 @@ mod tests {
                       read tcp 127.0.0.1:<port>: after <n> attempt(s) in <duration>, status 400, timeout: 2m0s";
         assert_eq!(normalise(error), masked);
         assert_eq!(fold(r#"module.a["x]\"y"].t.b[10]"#), "module.a[*].t.b[*]");
+        assert_eq!(fold(r#"{"error_codes":[700024]}"#), r#"{"error_codes":[700024]}"#);
     }
 
     #[test]
