@@ -54,6 +54,7 @@ impl Draft {
         let env = handed.iter().flat_map(|(.., env)| *env).map(|&(name, value)| (name.into(), value.into())).collect();
         let mut files = BTreeMap::new();
         let apply = || Step::run("apply");
+        config.follow_plan(report);
         if incident.failure.text.contains("inner token") {
             config.sign_in_briefly("databricks");
         }

@@ -8,6 +8,9 @@ use crate::{Cause, Failure};
 /// From this likeness on, two errors differ in names and ids at most.
 pub(crate) const SAME_WORDS: f64 = 0.9;
 
+/// An injected reply comes back from any call. Up to this likeness, it came from another than the reported one.
+pub(crate) const OTHER_CALL: f64 = 0.5;
+
 /// The words of a text that are neither names nor ids.
 fn fixed_words(text: &str) -> BTreeSet<String> {
     let varying = re!(r#"https?://\S+|\([^()]*\)|\[[^\[\]]*\]|'[^' ]*'|"[^" ]*"[^:]|[\w:/.@=+-]*[\d_/@-][\w:/.@=+-]*"#);
@@ -20,6 +23,20 @@ fn overlap(one: &str, other: &str) -> (f64, f64) {
     let share = |shared: usize, of: usize| if of == 0 { 1.0 } else { shared as f64 / of as f64 };
     let shared = one.intersection(&other).count();
     (share(shared, one.len().min(other.len())), share(2 * shared, one.len() + other.len()))
+}
+
+/// How much of what the provider said in front of the service's reply it says again. A long reply would outweigh it.
+fn same_lead(reported: &Failure, seen: &Failure) -> f64 {
+    let Some(reply) = reported.reply() else { return 1.0 };
+    let client =
+        re!(r"operation error|unexpected status|Request failed|\w+Client\.BaseClient|\S+Client#").find(&reported.text);
+    let said =
+        reply.code.iter().chain([&reply.message]).filter(|it| !it.is_empty()).filter_map(|it| reported.text.find(it));
+    let end = said.chain(client.map(|it| it.start())).min().unwrap_or(0);
+    let (mut lead, again) = (fixed_words(&reported.text[..end]), fixed_words(&seen.text));
+    lead.remove("error");
+    let share = if lead.is_empty() { 1.0 } else { lead.intersection(&again).count() as f64 / lead.len() as f64 };
+    if share >= 0.75 { 1.0 } else { share }
 }
 
 /// `None` if the causes differ. Otherwise how alike the words are, up to 1: another release may word it otherwise.
@@ -51,7 +68,11 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
     let kind = |failure: &Failure| failure.address.as_ref().map(|address| address.kind.clone());
     let same_call = agree(&reported.call.operation, &seen.call.operation);
     let wordless = matches!(reported.cause, Cause::Vanished | Cause::Crash);
-    (same_cause && same_call && agree(&kind(reported), &kind(seen))).then_some(if wordless { 1.0 } else { alike })
+    (same_cause && same_call && agree(&kind(reported), &kind(seen))).then_some(if wordless {
+        1.0
+    } else {
+        alike.min(same_lead(reported, seen))
+    })
 }
 
 /// A phrase of the reported error for `expect` to look for: one that `seen` has too, with no name or id in it.
@@ -79,4 +100,21 @@ pub(crate) fn phrase(reported: &Failure, seen: &str) -> String {
     let options = [ending.map(str::to_owned), message, reply.code.clone(), Some(longest(&reported.text))];
     let found = options.into_iter().flatten().find(|it| !it.is_empty() && seen.contains(it));
     found.unwrap_or_else(|| head(seen, 30).to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Report;
+
+    #[test]
+    fn the_same_reply_to_another_call_is_not_the_same_error() {
+        let failure = |lead: &str| {
+            let reply = "InvalidParameterValue: LaunchPlan instance type does not match the value of the attribute";
+            Report::parse(&format!("Error: {lead}: {reply}\n\tstatus code: 400, request id: 1")).failures.remove(0)
+        };
+        let reported = failure("error starting instance (i-1)");
+        assert!(likeness(&reported, &failure("starting EC2 Instance (i-2)")).unwrap() >= SAME_WORDS);
+        assert!(likeness(&reported, &failure("error retrieving instance (i-2)")).unwrap() <= OTHER_CALL);
+    }
 }

@@ -26,7 +26,9 @@ impl Redactor {
     pub fn report(&mut self, report: &mut Report) {
         let mut texts: Vec<&mut String> = report.title.iter_mut().collect();
         texts.extend(report.snippets.iter_mut().map(|snippet| &mut snippet.text));
-        texts.extend(report.changes.iter_mut().map(|change| &mut change.before));
+        texts.extend(
+            report.changes.iter_mut().flat_map(|change| [&mut change.before].into_iter().chain(&mut change.after)),
+        );
         for failure in &mut report.failures {
             texts.extend([&mut failure.text].into_iter().chain(&mut failure.call.url));
             if let Cause::Reply(reply) = &mut failure.cause {

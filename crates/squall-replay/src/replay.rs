@@ -161,7 +161,9 @@ impl<'a> Replay<'a> {
             (Some(control), _) if !control.passed() => {
                 Some(format!("it fails with no fault at all: {}", gist(control)))
             }
-            (_, Some(outcome)) if recurrence(reported, outcome, &guess.step).is_none() => Some(gist(outcome)),
+            (_, Some(outcome)) if found.and(recurrence(reported, outcome, &guess.step)).is_none() => {
+                Some(gist(outcome))
+            }
             _ => None,
         };
         Ok(Replayed {

@@ -8,8 +8,8 @@ use squall::{
 };
 
 use crate::draft::Draft;
-use crate::guess::{Guess, RULE, SHORTEST_LAG};
-use crate::likeness::{SAME_WORDS, likeness};
+use crate::guess::{Guess, Mechanism, RULE, SHORTEST_LAG};
+use crate::likeness::{OTHER_CALL, SAME_WORDS, likeness};
 use crate::text::brief;
 use crate::{Cause, Failure, Report};
 
@@ -106,7 +106,9 @@ impl Search<'_> {
         }
         self.runs_left = self.runs_left.saturating_sub(1);
         let outcome = self.run(&scenario)?;
-        let likeness = recurrence(self.reported, &outcome, &guess.step).map(|(_, likeness)| likeness);
+        let named = self.reported.call.operation.is_some() || self.reported.call.url.is_some();
+        let telling = |likeness: &f64| guess.mechanism == Mechanism::Modelled || named || *likeness > OTHER_CALL;
+        let likeness = recurrence(self.reported, &outcome, &guess.step).map(|(_, likeness)| likeness).filter(telling);
         let verdict = match likeness {
             Some(likeness) if likeness >= SAME_WORDS => "the reported failure".to_owned(),
             Some(_) => "the reported failure, in other words".to_owned(),

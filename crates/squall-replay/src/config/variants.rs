@@ -105,6 +105,19 @@ impl Configuration {
         (minimal.blocks != self.blocks).then_some(minimal)
     }
 
+    /// Gives the subject the values that the report's plan does: a variable's default may not be what was applied.
+    pub fn follow_plan(&mut self, report: &Report) {
+        let Some(index) = self.subject.as_ref().and_then(|subject| self.position(subject)) else { return };
+        for change in &report.changes {
+            let by_variable = |value: &str| value.contains("var.") && self.reached(value).is_empty();
+            let block = &self.blocks[index];
+            let planned = change.address.kind == block.label(0) && block.get(&change.argument).is_some_and(by_variable);
+            if let Some(after) = change.after.as_ref().filter(|after| planned && !Uses::of(after).unsafe_call) {
+                self.blocks[index].set(&change.argument, after);
+            }
+        }
+    }
+
     /// The configuration before the update that failed, and where that comes from.
     pub fn before_update(&self, report: &Report) -> Option<(Self, String)> {
         let (subject, mut before) = (self.subject.as_ref()?, self.clone());

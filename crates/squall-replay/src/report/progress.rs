@@ -19,8 +19,9 @@ pub(crate) struct Change {
     pub line: usize,
     pub address: Address,
     pub argument: String,
-    /// The old value, as a literal.
+    /// The old value and the new, as literals.
     pub before: String,
+    pub after: Option<String>,
 }
 
 struct Work {
@@ -83,16 +84,18 @@ impl Progress {
     }
 
     fn read_plan(&mut self, line: Line<'_>) {
+        const LITERAL: &str = r#"("[^"\\$%]*"|\d+|true|false)"#;
         if let Some(found) = re!(r"# (", ADDRESS, r") (?:will|must) be (\w+)").captures(line.text) {
             self.planned = Address::parse(&found[1]).filter(|_| &found[2] == "updated");
         } else if let Some(address) = self.planned.clone().filter(|_| self.changes.len() < MOST_KEPT)
-            && let Some(found) = re!(r#"^ {0,7}~ (\w+) += ("[^"\\$%]*"|\d+|true|false) -> "#).captures(line.text)
+            && let Some(found) = re!(r"^ {0,7}~ (\w+) += ", LITERAL, " -> ", LITERAL, "?").captures(line.text)
         {
             self.changes.push(Change {
                 line: line.number,
                 address,
                 argument: found[1].into(),
                 before: found[2].into(),
+                after: found.get(3).map(|it| it.as_str().into()),
             });
         }
     }

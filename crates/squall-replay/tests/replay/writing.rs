@@ -81,7 +81,8 @@ resource "aws_iam_user_policy_attachment" "a" {
 fn an_update_starts_from_what_the_report_says_was_there() {
     let planned =
         "  # aws_instance.builder will be updated in-place\n      ~ instance_type = \"c5.large\" -> \"m5.large\"\n";
-    for (report, before) in [(sample("aws-06"), "t3.small"), (planned.to_owned() + &sample("aws-06"), "c5.large")] {
+    let by_variable = planned.to_owned() + &sample("aws-06").replace(r#"= "m5.large""#, "= var.size");
+    for (report, before) in [(sample("aws-06"), "t3.small"), (by_variable, "c5.large")] {
         let files = write(&report).unwrap().files;
         assert_eq!(files["before/main.tf"], files["main.tf"].replace("m5.large", before));
     }
