@@ -174,6 +174,11 @@ resource "aws_instance" "example" {
   iam_instance_profile = aws_iam_instance_profile.example.name
 }
 
+resource "aws_ec2_instance_state" "example" {
+  instance_id = aws_instance.example.id
+  state       = "stopped"
+}
+
 resource "aws_launch_configuration" "example" {
   name                 = "example"
   image_id             = "ami-0123456789abcdef0"
