@@ -120,6 +120,7 @@ pub(crate) fn rank(sites: &mut Vec<Site>, incident: &Incident, clouds: &Clouds, 
             (site.deed() == deed, 3),
             (waits && site.deed() == Stage::Refresh, 3),
             (site.step == last_step, 2),
+            (site.op.contains(".github.") && failure.text.contains("githubAssertion"), 8),
             (service == Some(false), -8),
             (issues, if signing_in { 12 } else { -6 }),
         ];
