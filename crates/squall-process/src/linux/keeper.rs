@@ -56,7 +56,7 @@ impl Plan {
             if let child @ 1.. = fork()? {
                 libc::dup2(self.theirs, 0);
                 close_from(1);
-                keep(child);
+                keep(child, listener.is_some());
             }
             if listener.is_some()
                 && let child @ 1.. = fork()?
@@ -110,8 +110,8 @@ fn fork() -> io::Result<i32> {
     }
 }
 
-/// The keeper: waits for its child, or for SIGTERM, then ends whatever is left.
-fn keep(child: i32) -> ! {
+/// Waits for the child, and returns its wait status. A SIGTERM meanwhile sends it `signal`.
+fn outlive(child: i32, signal: i32) -> i32 {
     // SAFETY: plain system calls on live locals.
     unsafe {
         let mut awaited = mem::zeroed();
@@ -121,13 +121,19 @@ fn keep(child: i32) -> ! {
         let mut status = 0;
         loop {
             match libc::waitpid(-1, &mut status, libc::WNOHANG) {
-                0 if libc::sigwaitinfo(&awaited, ptr::null_mut()) == libc::SIGTERM => {
-                    _ = libc::kill(child, libc::SIGKILL)
-                }
-                ended if ended == child || ended < 0 => break,
+                0 if libc::sigwaitinfo(&awaited, ptr::null_mut()) == libc::SIGTERM => _ = libc::kill(child, signal),
+                ended if ended == child || ended < 0 => return status,
                 _ => {}
             }
         }
+    }
+}
+
+/// The keeper: waits for its child, or for SIGTERM, then ends whatever is left.
+fn keep(child: i32, sealed: bool) -> ! {
+    let status = outlive(child, if sealed { libc::SIGTERM } else { libc::SIGKILL });
+    // SAFETY: plain system calls that touch no memory.
+    unsafe {
         // Orphans come to a subreaper, and as each dies its own children come too.
         while kill_children() {
             libc::waitpid(-1, ptr::null_mut(), 0);
@@ -136,12 +142,12 @@ fn keep(child: i32) -> ! {
     }
 }
 
-/// Process 1 of a sealed tree. When it exits the kernel kills the rest.
+/// Process 1 of a sealed tree. The kernel would kill the rest when it exits, but their CPU time would go uncounted.
 fn init(child: i32) -> ! {
-    let mut status = 0;
-    // SAFETY: plain system calls on a live local.
+    let status = outlive(child, libc::SIGKILL);
+    // SAFETY: plain system calls that touch no memory. From process 1 of a namespace, -1 is only that namespace.
     unsafe {
-        while ![child, -1].contains(&libc::waitpid(-1, &mut status, 0)) {}
+        while libc::getpid() == 1 && libc::kill(-1, libc::SIGKILL) == 0 && libc::waitpid(-1, ptr::null_mut(), 0) > 0 {}
         libc::_exit(exit_code(status))
     }
 }

@@ -57,6 +57,18 @@ fn even_a_daemon_does_not_outlive_its_tree() {
 }
 
 #[test]
+fn the_cpu_time_of_a_process_that_is_left_behind_is_counted() {
+    // The shell ends once its child has used 20 ticks of 10 ms.
+    let script =
+        "(until read -a stat </proc/self/stat && ((stat[13] + stat[14] >= 20)); do :; done; echo; sleep 60) & ";
+    for seal in [false, true] {
+        let job = shell(&format!("read < <({script} wait)"));
+        let exit = if seal { sealed(job, drop) } else { job }.run().unwrap();
+        assert!(exit.cpu >= Duration::from_millis(200), "sealed: {seal}, {exit:?}");
+    }
+}
+
+#[test]
 fn a_cancelled_parent_cancels_the_tree() {
     let (parent, mut job) = (Cancel::default(), shell("sleep 60"));
     job.cancel = parent.child();
