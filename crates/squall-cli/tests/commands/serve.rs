@@ -98,3 +98,13 @@ fn the_python_sdks_work_against_it() {
     // The outer squall only seals the network. The clients get the environment of `serve`.
     place.run("squall exec --real-time --timeout 5m -- bash -eu client").exits(0).says("both work");
 }
+
+#[test]
+fn one_connection_too_many_is_refused_by_name() {
+    let place = Place::new();
+    let (_server, variables) = serve(&place, "");
+    let socket = variables["SQUALL_URL"].replace("http://", "/dev/tcp/").replace(':', "/");
+    // A shell holds them, as this process has not files enough for them and for its other tests.
+    let open = format!("for _ in $(seq {}); do exec {{last}}<>{socket}; done", squall::wire::CONNECTIONS + 1);
+    place.run(&format!("{open}; cat <&$last")).exits(0).says("503").says("at most 900 connections");
+}
