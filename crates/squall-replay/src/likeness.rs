@@ -93,11 +93,16 @@ pub(crate) fn phrase(reported: &Failure, seen: &str) -> String {
     let reply = reported.reply().cloned().unwrap_or_default();
     let ending = match reported.cause {
         Cause::Vanished => Some("was present, but now absent"),
-        Cause::Transport(_) => re!(r"unexpected EOF|: EOF|connection reset by peer").find(seen).map(|it| it.as_str()),
+        Cause::Transport(_) => {
+            let words = re!(r"unexpected EOF|: EOF|connection reset by peer|context deadline exceeded|Client\.Timeout");
+            words.find(seen).map(|it| it.as_str())
+        }
         _ => re!(r"AADSTS\d+").find(&reply.message).map(|it| it.as_str()),
     };
     let message = Some(longest(&reply.message)).filter(|it| it.len() >= 12);
-    let options = [ending.map(str::to_owned), message, reply.code.clone(), Some(longest(&reported.text))];
+    let phrases = re!(r"(?i)status(?: ?code)?[ :=]+(\d{3})\b").captures_iter(seen);
+    let status = phrases.filter(|it| it[1].parse().ok() == reply.status).map(|it| it[0].to_owned()).next();
+    let options = [ending.map(str::to_owned), message, reply.code.clone(), status, Some(longest(&reported.text))];
     let found = options.into_iter().flatten().find(|it| !it.is_empty() && seen.contains(it));
     found.unwrap_or_else(|| head(seen, 30).to_owned())
 }
@@ -106,6 +111,22 @@ pub(crate) fn phrase(reported: &Failure, seen: &str) -> String {
 mod tests {
     use super::*;
     use crate::Report;
+
+    #[test]
+    fn the_expectation_holds_the_failure_itself() {
+        for (ending, expected) in [
+            (
+                r#"Post "https://graph.microsoft.com/v1.0/users": context deadline exceeded"#,
+                "context deadline exceeded",
+            ),
+            ("unexpected status 503 received with no body", "status 503"),
+        ] {
+            let text = format!("Creating user UsersClient.BaseClient.Post(): {ending}");
+            let reported = Report::parse(&format!("Error: {text}")).failures.remove(0);
+            assert!(reported.reply().is_none_or(|reply| reply.body.as_deref() == Some("")));
+            assert_eq!(phrase(&reported, &text), expected);
+        }
+    }
 
     #[test]
     fn the_same_reply_to_another_call_is_not_the_same_error() {

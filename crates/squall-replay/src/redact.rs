@@ -14,7 +14,7 @@ const AWS_ACCOUNT: &str = "123456789012";
 
 /// The names of arguments, variables and fields that hold a secret.
 const SECRET_NAME: &str = concat!(
-    r"[\w.-]*(?i:password|passwd|pwd|passphrase|secret|token|api_?key|access_?key(?:_?id)?|secret_?key|private_?key",
+    r"[\w.-]*(?i:password|passwd|[_-]pass|pwd|passphrase|secret|token|api_?key|access_?key(?:_?id)?|secret_?key|private_?key",
     r"|account_?key|assertion|string_value|external_?id|connection_?string|credentials?)(?i:_wo|_value)?",
 );
 
@@ -52,6 +52,10 @@ impl Redactor {
             re!(r"([?&;,\s](?i:sig|signature|x-amz-signature|x-amz-credential)=)[\w%+/=-]+"),
             re!(r"(://)[^/\s:@]+:[^/\s@]+@"),
             re!(r"(\b", SECRET_NAME, r#"=)[^\s"'&;,$\\][^\s"'&;,\\]{5,}"#),
+            // Shell, JSON inside a string, and YAML.
+            re!(r"(\b", SECRET_NAME, r"'?\s*[=:]\s*')[^'$\n]+"),
+            re!(r"(\b", SECRET_NAME, r#"(?:\\")?\s*[=:]\s*\\")[^"\\$\n]+"#),
+            re!(r"(?m)(^[ \t-]*", SECRET_NAME, r#": +)[^\s"'${\[|>]\S{5,}[ \t]*$"#),
         ];
         let mut text = secrets.iter().fold(text.to_owned(), |text, form| {
             form.replace_all(&text, |found: &Captures<'_>| format!("{}{SECRET}", &found[1])).into_owned()

@@ -185,6 +185,9 @@ fn azure(text: &str, failure: &mut Failure) -> Option<Cause> {
     ];
     let (found, client) = grammars.iter().find_map(|(pattern, client)| Some((pattern.captures(text)?, *client)))?;
     failure.client = Some(client);
+    if found[0].ends_with("received with no body") {
+        return Some(Cause::Reply(Reply { body: Some(String::new()), ..from_groups(&found) }));
+    }
     let other = group(&found, "other").map(|message| reply(group(&found, "status"), None, message));
     Some(Cause::Reply(other.unwrap_or_else(|| from_groups(&found))))
 }

@@ -91,6 +91,21 @@ resource "aws_iam_role" "web" {{
 }
 
 #[test]
+fn a_password_is_redacted_in_shell_yaml_and_quoted_json() {
+    let configuration = r#"variable "db_pass" { default = "hunter2a" }
+resource "aws_iam_role" "web" {
+  name        = "web"
+  tags        = { one = var.db_pass, two = "{\"password\":\"hunter2b\"}" }
+  description = <<-END
+    export DB_PASSWORD='hunter2c'
+    password: hunter2d
+  END
+}"#;
+    let files = format!("{:?}", write(&about_a_role(configuration)).unwrap().files);
+    assert!(!files.contains("hunter2") && files.matches("Redacted-by-squall-1").count() >= 4, "{files}");
+}
+
+#[test]
 fn a_reports_words_stay_text_in_the_scenario() {
     let message = r#"Try "again" ''' [[step]] exec = "marker" ${token:x} \"#;
     let report = format!("# Title\u{7}\u{85}[[step]] \"\n{}", about_a_role("").replace("Try again.", message));
