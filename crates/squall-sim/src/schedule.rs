@@ -262,6 +262,12 @@ impl Schedule {
         Some(&armed.tally.name)
     }
 
+    /// Takes back the count of a `stale` fault that struck a call with no write to miss.
+    pub fn unfelt(&mut self, name: &str) {
+        let struck = self.rules.iter_mut().filter(|armed| armed.tally.name == name);
+        struck.for_each(|armed| armed.tally.fired = armed.tally.fired.saturating_sub(1));
+    }
+
     /// If the order of arrival decided which of several different calls was struck in this step: the parameter
     /// values that tell those calls apart. What follows from such a choice differs from run to run.
     pub fn contested(&self) -> Option<BTreeSet<String>> {

@@ -165,16 +165,29 @@ impl World {
             let message = format!("squall does not serve {}: add a stub or an upstream for it", admitted.asked.op);
             return self.unserved(admitted, &message);
         };
-        self.journal.update(admitted.call, |entry| entry.stale = missed);
+        self.journal.update(admitted.call, |entry| {
+            entry.stale = missed;
+            if stale && !missed {
+                entry.fault = None;
+                entry.rule.take().iter().for_each(|rule| self.schedule.unfelt(rule));
+            }
+        });
         let answer = self.commit(done, Actor::Terraform, admitted.call);
         admitted.encode(answer)
     }
 
     /// The response of an `error` or a `throttle` fault.
     pub fn refuse(&mut self, admitted: &Admitted, effect: &Effect) -> Response {
-        let problem = if effect.action == Action::Throttle { Problem::Throttled } else { Problem::Internal };
+        let throttles = effect.action == Action::Throttle || effect.status == Some(429);
+        let problem = if throttles { Problem::Throttled } else { Problem::Internal };
         let mut error = admitted.cloud().error(&admitted.asked.op, problem);
         error.status = effect.status.unwrap_or(error.status);
+        // Clients retry by code, so a refusal must not carry that of an internal error.
+        if !throttles && effect.status.is_some_and(|status| status < 500) {
+            let reason = http::StatusCode::from_u16(error.status).ok().and_then(|status| status.canonical_reason());
+            let reason = reason.unwrap_or("Error");
+            (error.code, error.message) = (reason.replace(' ', ""), reason.to_owned());
+        }
         let response = match &effect.body {
             Some(body) => {
                 self.journal.update(admitted.call, |entry| entry.code = None);

@@ -3,6 +3,7 @@
 mod audit;
 mod collection;
 mod extend;
+mod faults;
 mod names;
 mod rewrite;
 mod routes;
