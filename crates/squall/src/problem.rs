@@ -69,6 +69,9 @@ impl Problem {
                 Rule::Token(token) => format!("no {} was issued", token.kind),
                 _ => format!("it saw no call to {}", rule.on().map(ToString::to_string).unwrap_or_default()),
             };
+            let keys = serde_json::json!(rule)[tally.table].take();
+            let narrowing = ["match", "connection", "writes", "step"].into_iter().filter(|key| !keys[key].is_null());
+            let missed = narrowing.fold(missed, |missed, key| format!("{missed} with `{key}` = {}", keys[key]));
             let expected = format!("the {} `{}` to match", tally.table, tally.name);
             Self::new(ProblemKind::UnmatchedRule, expected, missed + " (`optional = true` allows that)")
         };

@@ -66,7 +66,9 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
     if args.update {
         runner = runner.snapshots(Snapshots::Update);
     }
-    let plans = select(load(&runner, &args.paths)?, &args)?;
+    let plans = load(&runner, &args.paths)?;
+    runner.check_providers(&plans)?;
+    let plans = select(plans, &args)?;
     let plans = args.shard.into_iter().fold(plans, |plans, shard| shard.take(plans));
     plans.iter().try_for_each(|plan| runner.check(plan))?;
     let junit = args.junit.as_deref().map(Junit::create).transpose()?;

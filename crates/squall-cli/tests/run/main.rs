@@ -225,3 +225,12 @@ fn a_host_that_refuses_the_clock_is_told_once_and_the_cases_still_run() {
     let said = &outcome.assert_passed().steps[0].stderr;
     assert_eq!(said.matches("time is not skipped").count(), 1, "{said}");
 }
+
+#[test]
+fn a_provider_that_nothing_uses_is_refused() {
+    let tf = ("main.tf", r#"resource "time_sleep" "it" {}"#);
+    let output = squall(&project(&[("scenario.toml", ""), tf]), &["--provider", "acme/time=0.14.0"]).output().unwrap();
+    assert_exit(&output, 2, &["no configuration uses the provider acme/time, only hashicorp/time"]);
+    let pinned = project(&[("scenario.toml", "[[case]]\nname = 'old'\nproviders = { tim = '0.9.1' }"), tf]);
+    assert_exit(&squall(&pinned, &[]).output().unwrap(), 2, &["scenario.toml: no configuration uses"]);
+}

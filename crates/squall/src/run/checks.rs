@@ -68,15 +68,18 @@ impl Session {
         Ok(ran)
     }
 
-    fn applies_saved_plan(&self, step: &Step) -> bool {
+    pub(super) fn applies_saved_plan(&self, step: &Step) -> bool {
         let Ok(Deed::Run(words)) = step.deed() else { return false };
         let is_file = |word: &String| !word.starts_with('-') && self.folder().join(word).is_file();
         matches!(&words[..], [.., before, last] if words[0] == "apply" && is_file(last) && !before.ends_with("-var-file"))
     }
 
     /// A step that runs another command, such as `destroy`, with the variables and targets that `step` planned with.
+    /// For a step that does not plan, they are those of the latest that did.
     pub fn replan(&self, step: &Step, command: &str) -> Step {
-        let planner = self.progress.planned.as_ref().filter(|_| self.applies_saved_plan(step)).unwrap_or(step);
+        let plans_itself = matches!(step.command(), Some("apply" | "destroy" | "import" | "plan" | "refresh"));
+        let borrows = !plans_itself || self.applies_saved_plan(step);
+        let planner = self.progress.planned.as_ref().filter(|_| borrows).unwrap_or(step);
         let words = if let Ok(Deed::Run(words)) = planner.deed() { words } else { Vec::new() };
         let (mut kept, mut words) = (Vec::new(), words.into_iter());
         while let Some(word) = words.next() {

@@ -6,7 +6,7 @@ use wildmatch::WildMatch;
 
 use super::diagnostics::collapse;
 use crate::snapshot::fold;
-use crate::{Expect, Finding, Outcome, Problem, ProblemKind, StepOutcome};
+use crate::{Expect, Finding, Outcome, Problem, ProblemKind, Step, StepOutcome};
 
 /// The problems of one step, as they are found.
 struct Hearing<'a> {
@@ -28,7 +28,13 @@ pub(super) fn step(expect: &Expect, step: &StepOutcome, findings: &[Finding], ca
 }
 
 /// Turns round the verdict of a case that shows a known bug by not going as its steps expect.
-pub(super) fn known_bug(outcome: &mut Outcome) {
+pub(super) fn known_bug(steps: &[Step], outcome: &mut Outcome) {
+    // A configuration that terraform refuses shows no bug of a provider's.
+    let refused = steps.iter().zip(&outcome.steps).any(|(step, ran)| step.command().is_some() && !ran.ok());
+    if refused && outcome.journal.last_call() == 0 && outcome.findings.is_empty() {
+        let actual = "no cloud was called: if this failure is the bug, describe it in the case's `expect.STEP`";
+        return outcome.problems.push(Problem::new(ProblemKind::KnownBug, "the known bug to show", actual));
+    }
     let shows = |problem: &mut Problem| matches!(problem.kind, ProblemKind::Expectation | ProblemKind::Finding);
     if outcome.problems.extract_if(.., shows).count() == 0 {
         let actual = "every step went as expected: if the bug is mended, remove `known_bug`";

@@ -17,6 +17,7 @@ mod steps;
 mod tools;
 mod work;
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Once, mpsc};
@@ -28,6 +29,7 @@ use squall_process::host;
 use squall_toolchain::Toolchain;
 
 pub use self::session::{Checkpoint, Session};
+use crate::scenario::short_source;
 use crate::{Cancel, Error, Outcome, Plan, Problem, ProblemKind, Result, Scenario, Snapshots, Swaps, Verdict};
 
 /// How much real time a command may take while the clock skips.
@@ -171,6 +173,24 @@ impl Runner {
         prepare::check(plan)
     }
 
+    /// Refuses a provider that is named and never used, since another build than the one meant would be tested. One
+    /// that a scenario names must be used by one of its cases, and one given to this runner by any of `plans`.
+    pub fn check_providers(&self, plans: &[Plan]) -> Result<()> {
+        let used: Vec<_> = plans.iter().map(|plan| (plan, prepare::providers(plan))).collect();
+        for (plan, source) in plans.iter().flat_map(|plan| plan.tools.providers.keys().map(move |it| (plan, it))) {
+            let swapped = self.swaps.tools.providers.keys().any(|given| short_source(given) == *source);
+            let peers = used.iter().filter(|(peer, _)| swapped || peer.path == plan.path);
+            let Some(peers) = peers.map(|(_, used)| used.as_ref()).collect::<Option<Vec<_>>>() else { continue };
+            let known: BTreeSet<_> = peers.into_iter().flatten().map(String::as_str).collect();
+            if !known.contains(source.as_str()) && !known.is_empty() {
+                let place = plan.path.as_ref().filter(|_| !swapped).map(|path| format!("{}: ", path.display()));
+                let (place, known) = (place.unwrap_or_default(), Vec::from_iter(known).join(", "));
+                return Err(Error::Input(format!("{place}no configuration uses the provider {source}, only {known}")));
+            }
+        }
+        Ok(())
+    }
+
     /// Starts a case's fakes. No step runs until it is given to the session.
     pub fn start(&self, plan: &Plan) -> Result<Session> {
         Session::new(self, plan)
@@ -192,7 +212,7 @@ impl Runner {
             return Ok(outcome);
         }
         if plan.should_fail {
-            judge::known_bug(&mut outcome);
+            judge::known_bug(&plan.steps, &mut outcome);
         }
         if let Some(path) = &plan.snapshot {
             self.snapshots.judge(path, &mut outcome)?;

@@ -67,6 +67,21 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
     }
 }
 
+/// The providers that a case uses. `None` if only running it would tell.
+pub(super) fn providers(plan: &Plan) -> Option<BTreeSet<String>> {
+    let ((mut files, mut root), mut used) = (Files::of(plan), BTreeSet::new());
+    for (index, step) in plan.steps.iter().enumerate() {
+        if step.command() == Some("test") || matches!(step.deed(), Ok(Deed::Exec(_))) {
+            return None;
+        }
+        if follow(step, &mut files, &mut root) || index == 0 {
+            let configuration = Configuration::load(&files, &root).ok().filter(|it| it.remote_modules.is_empty())?;
+            used.extend(configuration.providers.into_keys());
+        }
+    }
+    Some(used)
+}
+
 impl Session {
     /// The copy of the root module.
     pub fn folder(&self) -> PathBuf {

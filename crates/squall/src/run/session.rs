@@ -60,7 +60,7 @@ pub(super) struct Progress {
     pub state: State,
     /// The workspace that the latest program's `TF_WORKSPACE` chose.
     pub workspace: Option<String>,
-    /// The latest step that planned, whose arguments and variables stand for those of a saved plan.
+    /// The latest step that planned, whose arguments and variables stand for those of a saved plan or a wait.
     pub planned: Option<Step>,
     /// What has been reported, and has not been mended since.
     pub standing: BTreeSet<(FindingKind, String)>,

@@ -55,7 +55,7 @@ impl Session {
         findings.retain(|finding| seen.insert((finding.kind, finding.object.clone())));
         match step.command() {
             Some("init") => self.progress.initialised = true,
-            Some("plan") => self.progress.planned = Some(step.clone()),
+            Some("plan" | "apply") if !self.applies_saved_plan(step) => self.progress.planned = Some(step.clone()),
             _ => {}
         }
 

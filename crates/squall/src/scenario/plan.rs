@@ -150,7 +150,9 @@ impl Scenario {
             change_rule(rule, keys).and_then(|rule| check_rule(&rule, steps).map(|()| rule))
         })?;
         let mut kept_steps = changed(steps, &case.steps, "step", |step, keys| {
-            typed(merged(step, keys)).and_then(|step| check_step(&step, rules).map(|()| step))
+            let new: Step = typed(merged(step, keys))?;
+            check_step(&new, rules)?;
+            Ok(if lifted { Step { expect: step.expect.clone(), ..new } } else { new })
         })?;
         for (name, expect) in &case.expect {
             let place = ["expect", name];
@@ -172,6 +174,8 @@ impl Scenario {
             step.env = [&self.env, &step.env, &case.env].into_iter().flat_map(BTreeMap::clone).collect();
         }
 
+        let sets_expect = |change: &Override| matches!(change, Override::Keys(keys) if keys.contains_key("expect"));
+        let describes_bug = !case.expect.is_empty() || case.steps.values().any(sets_expect);
         let own_seed = case.seed.or(self.seed).unwrap_or(0);
         let seed = swaps.seed.unwrap_or(own_seed);
         let (scenario, snapshots) = self.path().map_or_else(|| ("inline".to_owned(), None), name_and_snapshots);
@@ -190,7 +194,7 @@ impl Scenario {
             collections: self.collections.clone(),
             rules: kept_rules,
             steps: kept_steps,
-            should_fail: known_bug.is_some() && !lifted && case.expect.is_empty(),
+            should_fail: known_bug.is_some() && !lifted && !describes_bug,
             known_bug: known_bug.filter(|_| !lifted),
             snapshot: snapshots
                 .filter(|_| seed == own_seed && !lifted)

@@ -78,3 +78,24 @@ fn a_known_bug_passes_while_it_shows_and_fails_once_it_does_not() {
     outcome("false").assert_passed();
     assert_eq!(outcome("true").problems[0].kind, ProblemKind::KnownBug);
 }
+
+#[test]
+fn a_known_bug_may_be_described_in_a_steps_override() {
+    let outcome = |program: &str| {
+        let case = "[[case]]\nname = 'open'\nknown_bug = true\nstep.exec = { expect = { ok = false } }";
+        run_with(&runner(), &Scenario::parse(&format!("[[step]]\nexec = '{program}'\n{case}")).unwrap())
+    };
+    assert_eq!((outcome("false").passed(), outcome("true").passed()), (true, false));
+}
+
+#[test]
+fn a_broken_configuration_is_no_known_bug() {
+    let outcome = run("[[case]]\nname = 'open'\nknown_bug = true", "output \"it\" { value = var.typo }");
+    assert!(!outcome.passed() && outcome.explain().contains("no cloud was called"), "{}", outcome.explain());
+}
+
+#[test]
+fn an_unmatched_rule_says_what_narrows_it() {
+    let outcome = run("[[fault]]\non = 'aws.iam'\ndo = 'eof'\nmatch = { Rolename = 'web' }", crate::NOTHING);
+    assert!(outcome.explain().contains(r#"aws.iam with `match` = {"Rolename":"web"}"#), "{}", outcome.explain());
+}

@@ -140,3 +140,9 @@ fn a_certificate_that_a_configuration_records_does_not_drift() {
     "#;
     assert_findings(&run(toml, tf), &[]);
 }
+
+#[test]
+fn drift_after_a_wait_is_judged_with_the_variables_of_the_apply() {
+    let steps = "[[step]]\nvars = { n = 2 }\n[[step]]\nwait = '1h'\ncheck = ['drift']";
+    run(steps, "variable \"n\" { default = 1 }\nresource \"terraform_data\" \"it\" { count = var.n }").assert_passed();
+}
