@@ -23,8 +23,7 @@ pub fn core(bench: &Bench) -> Result<Vec<Figure>> {
         ensure!(failed.is_none(), "{} failed", failed.unwrap_or_default()["scenario"]);
         Ok(run)
     };
-    once()?;
-    let run = once()?;
+    let run = once().and_then(|run| if run.stderr.contains("Installing") { once() } else { Ok(run) })?;
     let ran = run.cases()?.iter().filter(|case| case["verdict"] == "pass").count();
     let (children, what) = (run.total("cpu_s")?, format!("{ran} `core` cases, one at a time"));
     Ok(vec![
