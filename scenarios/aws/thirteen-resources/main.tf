@@ -44,14 +44,14 @@ resource "aws_iam_instance_profile" "web" {
 resource "aws_instance" "web" {
   count = 7
 
-  ami                  = "ami-0123456789abcdef0"
+  ami                  = "ami-12c6146b"
   instance_type        = "t3.micro"
   iam_instance_profile = aws_iam_instance_profile.web.name
 }
 
 resource "aws_launch_configuration" "web" {
   name                 = "web"
-  image_id             = "ami-0123456789abcdef0"
+  image_id             = "ami-12c6146b"
   instance_type        = "t3.micro"
   iam_instance_profile = aws_iam_instance_profile.web.name
 }
