@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use squall_sim::unknown;
 use squall_toolchain::{Spec, Tool};
@@ -36,6 +37,17 @@ fn is_source(path: &str) -> bool {
     !path.starts_with("~/") && Path::new(path).file_name().is_some_and(|name| is_configuration(&name.to_string_lossy()))
 }
 
+/// Each step, with the configuration that it runs on. One is read again only when a step changes it.
+fn configurations(plan: &Plan) -> impl Iterator<Item = Result<(&Step, Rc<Configuration>)>> {
+    let ((mut files, mut root), mut current) = (Files::of(plan), Rc::default());
+    plan.steps.iter().enumerate().map(move |(index, step)| {
+        if follow(step, &mut files, &mut root) || index == 0 {
+            current = Rc::new(Configuration::load(&files, &root)?);
+        }
+        Ok((step, Rc::clone(&current)))
+    })
+}
+
 /// Finds what is wrong with a case's configurations, variables and tools, before anything runs.
 pub(super) fn check(plan: &Plan) -> Result<()> {
     let within = |error: Error| match &plan.path {
@@ -48,12 +60,9 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
     for spec in plan.tools.terraform.iter().chain(&plan.tools.tofu) {
         spec.parse::<Spec>().map_err(|error| within(error.into()))?;
     }
-    let ((mut files, mut root), mut variables) = (Files::of(plan), BTreeSet::new());
-    let mut configuration = Configuration::default();
-    for (index, step) in plan.steps.iter().enumerate() {
-        if follow(step, &mut files, &mut root) || index == 0 {
-            configuration = Configuration::load(&files, &root)?;
-        }
+    let mut variables = BTreeSet::new();
+    for staged in configurations(plan) {
+        let (step, configuration) = staged?;
         if step.command().is_some() {
             configuration.require_files().map_err(within)?;
         }
@@ -69,15 +78,14 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
 
 /// The providers that a case uses. `None` if only running it would tell.
 pub(super) fn providers(plan: &Plan) -> Option<BTreeSet<String>> {
-    let ((mut files, mut root), mut used) = (Files::of(plan), BTreeSet::new());
-    for (index, step) in plan.steps.iter().enumerate() {
-        if step.command() == Some("test") || matches!(step.deed(), Ok(Deed::Exec(_))) {
+    let mut used = BTreeSet::new();
+    for staged in configurations(plan) {
+        let (step, configuration) = staged.ok()?;
+        let runs_others = step.command() == Some("test") || matches!(step.deed(), Ok(Deed::Exec(_)));
+        if runs_others || !configuration.remote_modules.is_empty() {
             return None;
         }
-        if follow(step, &mut files, &mut root) || index == 0 {
-            let configuration = Configuration::load(&files, &root).ok().filter(|it| it.remote_modules.is_empty())?;
-            used.extend(configuration.providers.into_keys());
-        }
+        used.extend(configuration.providers.keys().cloned());
     }
     Some(used)
 }
