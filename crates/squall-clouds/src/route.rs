@@ -1,5 +1,7 @@
 //! Finds the operation of a REST request.
 
+use std::borrow::Cow;
+
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use wildmatch::WildMatch;
@@ -8,14 +10,19 @@ use crate::{Identified, Operation, Request};
 
 /// The [routes](Operation::route) of one cloud.
 #[derive(Clone, Debug, Default)]
-pub struct Routes(Vec<Route>);
+pub struct Routes {
+    /// Each host's pattern once, since a cloud has many routes and few hosts.
+    hosts: Vec<WildMatch>,
+    routes: Vec<Route>,
+}
 
 #[derive(Clone, Debug)]
 struct Route {
     op: String,
     raw: bool,
     method: String,
-    host: WildMatch,
+    /// Its place in `hosts`.
+    host: usize,
     segments: Vec<String>,
     query: Vec<(String, String)>,
 }
@@ -25,11 +32,17 @@ impl Routes {
         for route in &operation.routes {
             let (method, place) = route.split_once(' ').unwrap_or(("*", route));
             let wanted = Request::new(method, place);
-            self.0.push(Route {
+            let host = WildMatch::new(if wanted.host.is_empty() { "*" } else { &wanted.host });
+            let known = self.hosts.iter().position(|known| *known == host);
+            let host = known.unwrap_or_else(|| {
+                self.hosts.push(host);
+                self.hosts.len() - 1
+            });
+            self.routes.push(Route {
                 op: operation.name.clone(),
                 raw: operation.raw,
                 method: wanted.method,
-                host: WildMatch::new(if wanted.host.is_empty() { "*" } else { &wanted.host }),
+                host,
                 segments: segments(&wanted.path).map(str::to_owned).collect(),
                 query: form_urlencoded::parse(wanted.query.as_bytes()).into_owned().collect(),
             });
@@ -39,10 +52,11 @@ impl Routes {
     /// The most specific route that fits. A request for a host that some route names is this cloud's even if none
     /// does, so that it is refused in this cloud's envelope.
     pub fn identify(&self, request: &Request) -> Option<Identified> {
-        let known = |route: &&Route| request.direct || route.host.matches(&request.host);
-        let mut routes = self.0.iter().filter(known).peekable();
+        let known: Vec<_> = self.hosts.iter().map(|host| request.direct || host.matches(&request.host)).collect();
+        let mut routes = self.routes.iter().filter(|route| known[route.host]).peekable();
         routes.peek()?;
-        let (path, query): (Vec<_>, _) = (segments(&request.path).collect(), request.query_params());
+        let path: Vec<_> = segments(&request.path).map(|it| percent_decode_str(it).decode_utf8_lossy()).collect();
+        let query = request.query_params();
         let fitting = routes.filter_map(|route| Some((route, route.captures(request, &path, &query)?)));
         let Some((route, captures)) = fitting.rev().max_by_key(|(route, _)| route.specificity()) else {
             return (!request.direct).then(|| Identified::unrouted(request));
@@ -65,7 +79,12 @@ impl Route {
         self.segments.iter().filter(|segment| !segment.starts_with('{')).count() + self.query.len()
     }
 
-    fn captures(&self, request: &Request, path: &[&str], query: &Map<String, Value>) -> Option<Vec<(String, Value)>> {
+    fn captures(
+        &self,
+        request: &Request,
+        path: &[Cow<'_, str>],
+        query: &Map<String, Value>,
+    ) -> Option<Vec<(String, Value)>> {
         let asked =
             |(name, value): &(String, String)| query.get(name).is_some_and(|it| value.is_empty() || it == value);
         // Without a host to go by, a route with nothing literal in it would take every request.
@@ -73,17 +92,16 @@ impl Route {
         if !(self.method == "*" || self.method == request.method) || !self.query.iter().all(asked) || !telling {
             return None;
         }
-        let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let mut captures = Vec::new();
         for (index, segment) in self.segments.iter().enumerate() {
-            let given = decode(path.get(index)?);
+            let given = &**path.get(index)?;
             match segment.strip_prefix('{').and_then(|name| name.strip_suffix('}')) {
                 Some(name) if name.starts_with('*') => {
-                    captures.push((name[1..].to_owned(), decode(&path[index..].join("/")).into()));
+                    captures.push((name[1..].to_owned(), path[index..].join("/").into()));
                     return Some(captures);
                 }
                 Some(name) => captures.push((name.to_owned(), given.into())),
-                None if segment.eq_ignore_ascii_case(&given) => {}
+                None if segment.eq_ignore_ascii_case(given) => {}
                 None => return None,
             }
         }
