@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 )
 
@@ -54,6 +55,15 @@ func main() {
 		report(250*time.Millisecond, 30*time.Second, 90*time.Second, 24*time.Hour)
 	case "more-timers":
 		report(7*time.Second, 45*time.Second)
+	case "spin":
+		// With one core, the second timer fires only if the goroutine that the first one started is preempted.
+		runtime.GOMAXPROCS(1)
+		time.AfterFunc(50*time.Second, func() {
+			for {
+				sha256.Sum256(nil)
+			}
+		})
+		report(50*time.Second + 30*time.Millisecond)
 	case "work":
 		time.AfterFunc(time.Hour, func() {})
 		listener := must(net.Listen("tcp", "127.0.0.1:0"))

@@ -121,6 +121,13 @@ fn timers_fire_in_order_and_on_time_in_two_processes() {
 }
 
 #[test]
+fn a_goroutine_that_a_timer_starts_is_preempted() {
+    // Left asleep, Go's monitor thread would wake by itself after 50 real seconds.
+    let times = go(&["spin"], true, |job| job.real_limit = Some(Duration::from_secs(30))).times();
+    assert!((50.03..51.0).contains(&times[0]), "{times:?}");
+}
+
+#[test]
 fn the_clock_never_jumps_while_anything_can_run() {
     // More trees than cores, so that each is often runnable but not running.
     let cores = std::thread::available_parallelism().unwrap().get().min(4);

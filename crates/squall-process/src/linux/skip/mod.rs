@@ -4,6 +4,7 @@
 
 mod inject;
 mod page;
+mod process;
 mod thread;
 mod tracer;
 mod tree;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use squall_sim::{Clock, ClockGuard, Pace};
 
 use self::page::Page;
+use self::thread::Wait;
 pub(super) use self::tracer::Tracer;
 use self::tree::{Survey, Tree};
 use crate::{LONGEST_NAP, Skip};
@@ -27,6 +29,13 @@ const SHORTEST_NAP: Duration = Duration::from_micros(100);
 /// Go's monitor thread keeps napping while it times something, so after this many wake-ups time is nudged on.
 const FREE_NUDGES: u32 = 3;
 const NUDGE: Duration = Duration::from_millis(1);
+
+/// A long wait is overshot by a thousandth, as Linux overshoots `epoll`, and by at most this. Tickers that were started
+/// a moment apart then fall into step, and take one jump between them.
+const MOST_OVERSHOOT: Duration = Duration::from_millis(10);
+
+/// After this much work without a break, Go's monitor threads are woken, since it is they that preempt a goroutine.
+const PREEMPTION: Duration = Duration::from_millis(50);
 
 pub(super) fn refusal(error: &io::Error) -> String {
     match error.raw_os_error() {
@@ -49,6 +58,8 @@ pub(super) struct Skipper {
     last_idle: Instant,
     last_tick: Instant,
     nudges: u32,
+    /// Whether a jump may have left monitor threads asleep past their time.
+    monitors_owed: bool,
     real_speed: BTreeMap<String, Duration>,
     _publishing: ClockGuard,
 }
@@ -65,6 +76,7 @@ impl Skipper {
             last_idle: Instant::now(),
             last_tick: Instant::now(),
             nudges: 0,
+            monitors_owed: false,
             real_speed: BTreeMap::new(),
             _publishing: clock.watch(move |setting| page.publish(setting)),
         };
@@ -82,7 +94,7 @@ impl Skipper {
             } else {
                 // Timeouts that were set before a jump are too long, and now they will be left to run out.
                 self.clock.set_pace(Pace::Real);
-                tree.wake_all();
+                tree.wake(|_| true);
             }
             return LONGEST_NAP / 2;
         }
@@ -95,18 +107,21 @@ impl Skipper {
                 if self.nudges > FREE_NUDGES {
                     tree.jump(now + NUDGE);
                 }
-                tree.wake_nappers();
+                tree.wake(|wait| wait == Wait::Nap);
                 true
             }
             Survey::Idle(timer) => {
                 self.nudges = 0;
-                let target = [timer, self.clock.next_deadline(), deadline].into_iter().flatten().min();
-                target.inspect(|target| tree.jump(*target)).is_some()
+                let ours = [self.clock.next_deadline(), deadline].into_iter().flatten().min();
+                target(self.clock.now(), timer, ours).inspect(|target| tree.jump(*target)).is_some()
             }
             _ => false,
         };
         if idle {
-            self.last_idle = Instant::now();
+            (self.last_idle, self.monitors_owed) = (Instant::now(), true);
+        } else if self.last_idle.elapsed() > PREEMPTION && std::mem::take(&mut self.monitors_owed) {
+            let now = self.clock.now();
+            tree.wake(|wait| matches!(wait, Wait::Timer(due) if due <= now));
         }
         (self.last_idle.elapsed() / 2).clamp(SHORTEST_NAP, LONGEST_NAP)
     }
@@ -114,6 +129,13 @@ impl Skipper {
     pub(super) fn slowed_by(&self) -> Option<(String, Duration)> {
         self.real_speed.iter().max_by_key(|(_, time)| **time).map(|(program, time)| (program.clone(), *time))
     }
+}
+
+/// Where an idle tree's clock goes. A timer that is due before one of squall's own deadlines still fires before it.
+fn target(now: Duration, timer: Option<Duration>, deadline: Option<Duration>) -> Option<Duration> {
+    let Some(timer) = timer else { return deadline };
+    let late = timer + (timer.saturating_sub(now) / 1000).min(MOST_OVERSHOOT);
+    Some(deadline.filter(|deadline| *deadline <= late).map_or(late, |deadline| deadline.min(timer)))
 }
 
 impl Drop for Skipper {
@@ -135,4 +157,23 @@ fn allow_more_files() {
             }
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_jump_overshoots_a_timer_a_little_and_never_meets_a_later_deadline() {
+        let ms = Duration::from_millis;
+        let to = |timer: Option<u64>, deadline: Option<u64>| {
+            target(ms(1000), timer.map(ms), deadline.map(ms)).map(|target| target.as_millis())
+        };
+        assert_eq!(
+            [to(Some(6000), None), to(Some(600_000), None), to(Some(500), None)],
+            [6005, 600_010, 500].map(Some)
+        );
+        assert_eq!([6010, 6003, 4000].map(|deadline| to(Some(6000), Some(deadline))), [6005, 6000, 4000].map(Some));
+        assert_eq!([to(None, Some(4000)), to(None, None)], [Some(4000), None]);
+    }
 }

@@ -1,5 +1,6 @@
 //! What `/proc` says that one thread is doing.
 
+use std::cell::OnceCell;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -16,7 +17,11 @@ const ROUNDING: Duration = Duration::from_millis(1);
 pub(super) enum Wait {
     /// Another thread, or I/O, for as long as it takes.
     Untimed,
-    /// A Go timer, due at about this simulated time.
+    /// In a Go program, another thread of the same process.
+    Parked,
+    /// I/O, or a Go timer that is due at about this simulated time.
+    Poll(Duration),
+    /// Another thread, or a Go timer that is due at about this simulated time.
     Timer(Duration),
     /// Go's monitor thread naps like this until it sees that the runtime has no work.
     Nap,
@@ -35,6 +40,10 @@ impl Syscall {
         matches!(self.number, libc::SYS_epoll_wait | libc::SYS_epoll_pwait | libc::SYS_epoll_pwait2)
     }
 
+    fn is_private_futex(&self) -> bool {
+        self.number == libc::SYS_futex && self.arguments[1] as i32 == libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG
+    }
+
     fn has_timeout(&self) -> bool {
         let [_, _, third, fourth, fifth, _] = self.arguments;
         match self.number {
@@ -49,13 +58,15 @@ impl Syscall {
     }
 }
 
-/// The `/proc` files of one thread, kept open, and what they last said.
+/// The `/proc` files of one thread, and what they last said.
+///
+/// Each is opened when it is first read, since many threads end before anything is found idle, and is then kept open.
 pub(super) struct Thread {
     pub pid: i32,
     pub tid: i32,
-    stat: File,
-    schedstat: File,
-    syscall: File,
+    stat: Lazy,
+    schedstat: Lazy,
+    syscall: Lazy,
     /// How often the thread had been run when `wait` was read. A new number is a new sleep.
     runs: Option<u64>,
     /// What it waited for when it was last seen asleep.
@@ -64,35 +75,60 @@ pub(super) struct Thread {
     pub seen: Duration,
 }
 
-fn read<'a>(file: &File, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-    let length = file.read_at(buffer, 0).ok()?;
-    Some(&buffer[..length])
+type Lazy = OnceCell<io::Result<File>>;
+
+pub(super) fn has_gone(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ESRCH))
 }
 
 impl Thread {
+    pub(super) fn new(pid: i32, tid: i32, now: Duration) -> Self {
+        let (stat, schedstat, syscall) = Default::default();
+        Self { pid, tid, stat, schedstat, syscall, runs: None, wait: Wait::Untimed, seen: now }
+    }
+
+    /// A thread whose files are known to open.
     pub(super) fn open(pid: i32, tid: i32, now: Duration) -> io::Result<Self> {
-        let open = |name: &str| File::open(format!("/proc/{pid}/task/{tid}/{name}"));
-        let (stat, schedstat, syscall) = (open("stat")?, open("schedstat")?, open("syscall")?);
-        Ok(Self { pid, tid, stat, schedstat, syscall, runs: None, wait: Wait::Untimed, seen: now })
+        let thread = Self::new(pid, tid, now);
+        let open = |name: &str| thread.open_file(name).map(|file| Lazy::from(Ok(file)));
+        Ok(Self { stat: open("stat")?, schedstat: open("schedstat")?, syscall: open("syscall")?, ..thread })
+    }
+
+    fn open_file(&self, name: &str) -> io::Result<File> {
+        File::open(format!("/proc/{}/task/{}/{name}", self.pid, self.tid))
+    }
+
+    fn read<'a>(&self, file: &Lazy, name: &str, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+        let length = file.get_or_init(|| self.open_file(name)).as_ref().ok()?.read_at(buffer, 0).ok()?;
+        Some(&buffer[..length])
+    }
+
+    /// Whether one of its files would not open, though the thread lives.
+    pub(super) fn is_hidden(&self) -> bool {
+        let refused = |file: &Lazy| matches!(file.get(), Some(Err(error)) if !has_gone(error));
+        [&self.stat, &self.schedstat, &self.syscall].into_iter().any(refused)
     }
 
     /// Only `S` is asleep: `D` is waiting for the disk, and `t` for the tracer.
     pub(super) fn state(&self) -> Option<u8> {
         // The name before the state is at most 15 bytes, and may itself hold a parenthesis.
         let mut buffer = [0; 40];
-        let text = read(&self.stat, &mut buffer)?;
+        let text = self.read(&self.stat, "stat", &mut buffer)?;
         text.get(text.iter().rposition(|byte| *byte == b')')? + 2).copied()
     }
 
     /// How often the thread has been given a core.
     pub(super) fn runs(&self) -> Option<u64> {
-        str::from_utf8(read(&self.schedstat, &mut [0; 80])?).ok()?.split_whitespace().nth(2)?.parse().ok()
+        let mut buffer = [0; 80];
+        let text = self.read(&self.schedstat, "schedstat", &mut buffer)?;
+        str::from_utf8(text).ok()?.split_ascii_whitespace().nth(2)?.parse().ok()
     }
 
     /// `None` if the thread is running.
     fn syscall(&self) -> Option<Syscall> {
         let mut buffer = [0; 200];
-        let mut fields = str::from_utf8(read(&self.syscall, &mut buffer)?).ok()?.split_whitespace();
+        let mut fields =
+            str::from_utf8(self.read(&self.syscall, "syscall", &mut buffer)?).ok()?.split_ascii_whitespace();
         let mut call = Syscall { number: fields.next()?.parse().ok()?, arguments: [0; 6] };
         for argument in &mut call.arguments {
             *argument = u64::from_str_radix(fields.next()?.strip_prefix("0x")?, 16).ok()?;
@@ -101,8 +137,11 @@ impl Thread {
     }
 
     /// For the thread that serves the tree: asleep anywhere else, it is waiting for a lock with work in hand.
-    pub(super) fn awaits_io(&self) -> bool {
-        self.state() == Some(b'S') && self.syscall().is_some_and(|call| call.is_epoll())
+    pub(super) fn awaits_io(&mut self, runs: Option<u64>) -> bool {
+        let unmoved = runs.is_some() && runs == self.runs;
+        let awaits = self.state() == Some(b'S') && (unmoved || self.syscall().is_some_and(|call| call.is_epoll()));
+        self.runs = runs.filter(|_| awaits);
+        awaits
     }
 
     /// Brings `wait` up to date. `memory` is that of a process on the clock. `None` if the thread is awake.
@@ -115,6 +154,7 @@ impl Thread {
                 // Whoever reads the output is behind, which is work like any other.
                 _ if outward([libc::SYS_write, libc::SYS_writev]) => return None,
                 _ if outward([libc::SYS_read, libc::SYS_readv]) => Wait::Real,
+                Some(_) if !call.has_timeout() && call.is_private_futex() => Wait::Parked,
                 _ if !call.has_timeout() => Wait::Untimed,
                 Some(memory) => self.go_wait(&call, memory, now())?,
                 None => Wait::Real,
@@ -149,12 +189,22 @@ impl Thread {
         // A timeout counts from when the sleep began, which is between `seen` and now. Where that is vague the
         // earlier guess is safe: woken early, Go sleeps again, and that sleep is seen promptly.
         let began = if now.saturating_sub(self.seen) <= CLOSE_ENOUGH { now } else { self.seen };
-        Some(Wait::Timer(began + timeout + ROUNDING))
+        let due = began + timeout + ROUNDING;
+        Some(if call.is_epoll() { Wait::Poll(due) } else { Wait::Timer(due) })
     }
 
     /// Go ignores SIGURG, and looks at its timers again.
     pub(super) fn wake(&self) {
+        self.signal(libc::SIGURG);
+    }
+
+    /// Whether its process has such a thread.
+    pub(super) fn exists(&self) -> bool {
+        self.signal(0)
+    }
+
+    fn signal(&self, signal: i32) -> bool {
         // SAFETY: `tgkill` touches no memory.
-        unsafe { libc::syscall(libc::SYS_tgkill, self.pid, self.tid, libc::SIGURG) };
+        unsafe { libc::syscall(libc::SYS_tgkill, self.pid, self.tid, signal) == 0 }
     }
 }

@@ -73,7 +73,7 @@ impl Tracer {
                 _ => {
                     let mut child: libc::c_ulong = 0;
                     if ptrace(libc::PTRACE_GETEVENTMSG as _, tid, (&raw mut child).expose_provenance()).is_ok() {
-                        lock(&self.tree).add(child as i32);
+                        lock(&self.tree).add_child(tid, child as i32);
                     }
                 }
             }

@@ -3,13 +3,21 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
-use std::time::Duration;
+use std::mem::replace;
+use std::time::{Duration, Instant};
 
 use squall_sim::Clock;
 
 use super::page::read_clock;
-use super::thread::{Thread, Wait};
+use super::process::Process;
+use super::thread::{Thread, Wait, has_gone};
 use crate::Server;
+
+/// Timers are estimated a little late, so one that seems this far off may already be due.
+const SLACK: Duration = Duration::from_millis(1);
+
+/// Work that lasts less than this may be no more than a ticker's.
+const STEADY: Duration = Duration::from_millis(1);
 
 /// What a look at the tree found.
 pub(super) enum Survey {
@@ -23,16 +31,6 @@ pub(super) enum Survey {
     Idle(Option<Duration>),
 }
 
-struct Process {
-    name: String,
-    /// Its memory, if it is on the clock.
-    memory: Option<File>,
-    /// `None` is a thread whose files could not be opened.
-    threads: BTreeMap<i32, Option<Thread>>,
-    /// Its CPU time when all its threads were last found asleep.
-    cpu_asleep: Option<Duration>,
-}
-
 pub(super) struct Tree {
     clock: Clock,
     processes: BTreeMap<i32, Process>,
@@ -41,6 +39,8 @@ pub(super) struct Tree {
     suspect: Option<(i32, i32)>,
     /// The work that had been done when the last survey began.
     work: Work,
+    /// When that was.
+    surveyed: Instant,
 }
 
 /// Changes whenever a thread has run: each process's CPU time, and how often the server has been run.
@@ -53,7 +53,17 @@ impl Tree {
         if server.runs().unwrap_or(0) == 0 {
             return Err(io::Error::other("this kernel does not count how often a thread runs (CONFIG_SCHED_INFO)"));
         }
-        Ok(Self { clock, processes: BTreeMap::new(), server, suspect: None, work: Work::default() })
+        let (processes, work, surveyed) = (BTreeMap::new(), Work::default(), Instant::now());
+        Ok(Self { clock, processes, server, suspect: None, work, surveyed })
+    }
+
+    /// Adds what a thread has just started: most often a thread of the same process, which is quick to tell.
+    pub(super) fn add_child(&mut self, parent: i32, tid: i32) {
+        let family = self.processes.iter().find(|(_, process)| process.threads.contains_key(&parent));
+        match family.map(|(pid, _)| Thread::new(*pid, tid, self.clock.now())).filter(Thread::exists) {
+            Some(thread) => self.insert(thread, None),
+            None => self.add(tid),
+        }
     }
 
     /// Adds a new thread or process, unless it has already gone.
@@ -69,19 +79,21 @@ impl Tree {
             return;
         }
         let pid = field("Tgid:").and_then(|pid| pid.parse().ok()).unwrap_or(tid);
-        let process = self.processes.entry(pid).or_insert_with(|| Process {
-            name: field("Name:").unwrap_or("a program").to_owned(),
-            memory: None,
-            threads: BTreeMap::new(),
-            cpu_asleep: None,
-        });
+        self.insert(Thread::new(pid, tid, self.clock.now()), field("Name:"));
+    }
+
+    fn insert(&mut self, thread: Thread, name: Option<&str>) {
+        let process = self.processes.entry(thread.pid).or_insert_with(|| Process::new(name.unwrap_or("a program")));
         process.cpu_asleep = None;
-        process.threads.entry(tid).or_insert_with(|| Thread::open(pid, tid, self.clock.now()).ok());
+        process.threads.entry(thread.tid).or_insert(thread);
     }
 
     pub(super) fn remove(&mut self, tid: i32) {
+        let ends_process = self.processes.contains_key(&tid);
         self.processes.retain(|_, process| {
             process.threads.remove(&tid);
+            // The SIGCHLD goes to the thread that started it, which may be parked.
+            process.cpu_asleep.take_if(|_| ends_process);
             !process.threads.is_empty()
         });
     }
@@ -102,14 +114,20 @@ impl Tree {
     /// A thread that was found asleep can only have been woken by one that then ran, which shows in the work done.
     pub(super) fn survey(&mut self) -> Survey {
         let clock = self.clock.clone();
-        if let Some(process) = self.processes.values_mut().find_map(|process| process.needs_real_time(&clock)) {
-            return Survey::RealTime(process);
+        for process in self.processes.values_mut() {
+            if process.needs_real_time(&clock) {
+                return Survey::RealTime(process.name.clone());
+            }
         }
-        let suspect = self.suspect.and_then(|(pid, tid)| self.processes.get(&pid)?.threads.get(&tid)?.as_ref());
-        if self.processes.is_empty() || suspect.is_some_and(|thread| thread.state() == Some(b'R')) {
+        let (work, passed) = (self.work(), replace(&mut self.surveyed, Instant::now()).elapsed());
+        let total = |work: &Work| work.0.iter().flatten().sum::<Duration>();
+        let used = total(&work).saturating_sub(total(&replace(&mut self.work, work)));
+        // A tree that has kept a core busy since the last look is not worth reading thread by thread.
+        let is_steady = passed >= STEADY && used >= passed * 3 / 4;
+        let suspect = self.suspect.and_then(|(pid, tid)| self.processes.get(&pid)?.threads.get(&tid));
+        if self.processes.is_empty() || is_steady || suspect.is_some_and(|thread| thread.state() == Some(b'R')) {
             return Survey::Busy;
         }
-        self.work = self.work();
         // Those that have run since they were last found asleep are the likeliest to be running still.
         let mut processes: Vec<_> = self.processes.iter_mut().zip(&self.work.0).collect();
         processes.sort_by_key(|((_, process), cpu)| process.cpu_asleep == **cpu);
@@ -120,13 +138,12 @@ impl Tree {
             }
         }
         self.suspect = None;
-        if !self.server.awaits_io() || self.work() != self.work {
+        if !self.server.awaits_io(self.work.1) || self.work() != self.work {
             return Survey::Busy;
         }
-        let waits = |wait| move |process: &&Process| process.threads().any(|thread| thread.wait == wait);
-        if let Some(process) = self.processes.values().find(waits(Wait::Real)) {
+        if let Some(process) = self.processes.values().find(|process| process.waits(Wait::Real)) {
             Survey::RealTime(process.name.clone())
-        } else if self.processes.values().any(|process| waits(Wait::Nap)(&process)) {
+        } else if self.processes.values().any(|process| process.waits(Wait::Nap)) {
             Survey::Napping
         } else {
             Survey::Idle(self.processes.values().filter_map(Process::next_timer).min())
@@ -139,70 +156,17 @@ impl Tree {
         let (now, undisturbed) = (self.clock.now(), self.work().0 == self.work.0);
         for process in self.processes.values_mut() {
             // Unless a real timeout ran out just now, every later sleep begins after the jump.
-            process.threads.values_mut().flatten().filter(|_| undisturbed).for_each(|thread| thread.seen = now);
+            process.threads.values_mut().filter(|_| undisturbed).for_each(|thread| thread.seen = now);
             if process.next_timer().is_some_and(|due| due <= now + SLACK) {
-                process.threads().filter(|thread| matches!(thread.wait, Wait::Timer(_))).for_each(Thread::wake);
+                process.timers().for_each(|(thread, _)| thread.wake());
             }
         }
     }
 
-    pub(super) fn wake_nappers(&self) {
-        self.processes
-            .values()
-            .flat_map(Process::threads)
-            .filter(|thread| thread.wait == Wait::Nap)
-            .for_each(Thread::wake);
-    }
-
-    /// Makes every thread on the clock look at it again.
-    pub(super) fn wake_all(&self) {
-        self.processes
-            .values()
-            .filter(|process| process.memory.is_some())
-            .flat_map(Process::threads)
-            .for_each(Thread::wake);
-    }
-}
-
-/// Timers are estimated a little late, so one that seems this far off may already be due.
-const SLACK: Duration = Duration::from_millis(1);
-
-fn has_gone(error: &io::Error) -> bool {
-    matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ESRCH))
-}
-
-impl Process {
-    fn threads(&self) -> impl Iterator<Item = &Thread> {
-        self.threads.values().flatten()
-    }
-
-    fn next_timer(&self) -> Option<Duration> {
-        self.threads().filter_map(|thread| if let Wait::Timer(due) = thread.wait { Some(due) } else { None }).min()
-    }
-
-    /// Its name, if it is off the clock and in a timed wait, or cannot be watched. This holds however busy the rest is.
-    fn needs_real_time(&mut self, clock: &Clock) -> Option<String> {
-        let off_clock = self.memory.is_none();
-        let real = |thread: &mut Option<Thread>| match thread {
-            Some(thread) => off_clock && thread.look(None, || clock.now()) == Some(Wait::Real),
-            None => true,
-        };
-        self.threads.values_mut().any(real).then(|| self.name.clone())
-    }
-
-    /// Fails with a thread that is awake.
-    fn check_asleep(&mut self, cpu: Option<Duration>, clock: &Clock) -> Result<(), i32> {
-        let (has_run, alone) = (cpu.is_none() || cpu != self.cpu_asleep, self.threads.len() == 1);
-        for thread in self.threads.values_mut().flatten() {
-            match thread.state() {
-                Some(b'S') if has_run => _ = thread.look(self.memory.as_ref(), || clock.now()).ok_or(thread.tid)?,
-                Some(b'S') => {}
-                // A first thread that has ended stays until the last one does.
-                Some(b'Z') if thread.tid == thread.pid && !alone => thread.wait = Wait::Untimed,
-                _ => return Err(thread.tid),
-            }
-        }
-        self.cpu_asleep = cpu;
-        Ok(())
+    /// Makes those of the threads on the clock whose wait is `chosen` look at it again.
+    pub(super) fn wake(&self, chosen: impl Fn(Wait) -> bool) {
+        let on_clock = self.processes.values().filter(|process| process.memory.is_some());
+        let threads = on_clock.flat_map(|process| process.threads.values());
+        threads.filter(|thread| chosen(thread.wait)).for_each(Thread::wake);
     }
 }

@@ -1,0 +1,73 @@
+//! One process of a tree: whether its threads sleep, and which of them a timer must wake.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::time::Duration;
+
+use squall_sim::Clock;
+
+use super::thread::{Thread, Wait};
+
+pub(super) struct Process {
+    pub name: String,
+    /// Its memory, if it is on the clock.
+    pub memory: Option<File>,
+    pub threads: BTreeMap<i32, Thread>,
+    /// Its CPU time when all its threads were last found asleep.
+    pub cpu_asleep: Option<Duration>,
+}
+
+impl Process {
+    pub(super) fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), memory: None, threads: BTreeMap::new(), cpu_asleep: None }
+    }
+
+    pub(super) fn waits(&self, wait: Wait) -> bool {
+        self.threads.values().any(|thread| thread.wait == wait)
+    }
+
+    /// The threads that run its timers, and when each is due.
+    ///
+    /// Since Go 1.14 that is the network poller alone. The monitor thread sleeps until the same time, but is woken by
+    /// the next system call anyway, and waking it for every timer would double the cost of a jump.
+    pub(super) fn timers(&self) -> impl Iterator<Item = (&Thread, Duration)> {
+        let polls = self.threads.values().any(|thread| matches!(thread.wait, Wait::Poll(_)));
+        self.threads.values().filter_map(move |thread| match thread.wait {
+            Wait::Poll(due) => Some((thread, due)),
+            Wait::Timer(due) if !polls => Some((thread, due)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn next_timer(&self) -> Option<Duration> {
+        self.timers().map(|(_, due)| due).min()
+    }
+
+    /// Whether it is off the clock and in a timed wait, or cannot be watched. This holds however busy the rest is.
+    pub(super) fn needs_real_time(&mut self, clock: &Clock) -> bool {
+        let off_clock = self.memory.is_none();
+        let waits = |thread: &mut Thread| off_clock && thread.look(None, || clock.now()) == Some(Wait::Real);
+        self.threads.values_mut().any(|thread| thread.is_hidden() || waits(thread))
+    }
+
+    /// Fails with a thread that is awake.
+    pub(super) fn check_asleep(&mut self, cpu: Option<Duration>, clock: &Clock) -> Result<(), i32> {
+        let (has_run, alone) = (cpu.is_none() || cpu != self.cpu_asleep, self.threads.len() == 1);
+        for thread in self.threads.values_mut() {
+            let is_first = thread.tid == thread.pid;
+            // Only its own process can wake a parked thread. A signal from outside goes to the first one.
+            if !has_run && !is_first && thread.wait == Wait::Parked {
+                continue;
+            }
+            match thread.state() {
+                Some(b'S') if has_run => _ = thread.look(self.memory.as_ref(), || clock.now()).ok_or(thread.tid)?,
+                Some(b'S') => {}
+                // A first thread that has ended stays until the last one does.
+                Some(b'Z') if is_first && !alone => thread.wait = Wait::Untimed,
+                _ => return Err(thread.tid),
+            }
+        }
+        self.cpu_asleep = cpu;
+        Ok(())
+    }
+}
