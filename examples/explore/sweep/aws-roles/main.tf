@@ -2,10 +2,14 @@ provider "aws" {
   region = "us-east-1"
 }
 
+variable "updated" {
+  default = false
+}
+
 locals {
   describe = jsonencode({
     Version   = "2012-10-17"
-    Statement = [{ Effect = "Allow", Action = "ec2:Describe*", Resource = "*" }]
+    Statement = [{ Effect = "Allow", Action = var.updated ? "s3:List*" : "ec2:Describe*", Resource = "*" }]
   })
 }
 
@@ -13,7 +17,7 @@ resource "aws_iam_role" "web" {
   name = "web"
   assume_role_policy = jsonencode({
     Version   = "2012-10-17"
-    Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "ec2.amazonaws.com" } }]
+    Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = var.updated ? "ecs.amazonaws.com" : "ec2.amazonaws.com" } }]
   })
 }
 
@@ -35,5 +39,5 @@ resource "aws_iam_role_policy_attachment" "web" {
 
 resource "aws_iam_instance_profile" "web" {
   name = "web"
-  role = aws_iam_role.web.name
+  role = var.updated ? "spare" : aws_iam_role.web.name
 }

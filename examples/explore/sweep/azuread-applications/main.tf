@@ -1,9 +1,14 @@
+variable "updated" {
+  default = false
+}
+
 resource "azuread_application" "web" {
-  display_name = "web"
+  display_name = var.updated ? "portal" : "web"
 }
 
 resource "azuread_service_principal" "web" {
-  client_id = azuread_application.web.client_id
+  client_id   = azuread_application.web.client_id
+  description = var.updated ? "Portal" : null
 }
 
 resource "azuread_application_password" "web" {
@@ -17,5 +22,5 @@ resource "azuread_application_federated_identity_credential" "github" {
   display_name   = "github"
   audiences      = ["api://AzureADTokenExchange"]
   issuer         = "https://token.actions.githubusercontent.com"
-  subject        = "repo:example/web:environment:production"
+  subject        = "repo:example/web:environment:${var.updated ? "staging" : "production"}"
 }

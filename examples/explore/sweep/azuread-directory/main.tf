@@ -1,11 +1,15 @@
+variable "updated" {
+  default = false
+}
+
 resource "azuread_user" "ada" {
   user_principal_name = "ada@example.com"
-  display_name        = "Ada"
+  display_name        = var.updated ? "Ada Lovelace" : "Ada"
   password            = "Placeholder-0nly!"
 }
 
 resource "azuread_group" "engineers" {
-  display_name     = "Engineers"
+  display_name     = var.updated ? "Developers" : "Engineers"
   security_enabled = true
 }
 

@@ -4,12 +4,18 @@ terraform {
   }
 }
 
+variable "updated" {
+  default = false
+}
+
 resource "databricks_user" "ada" {
-  user_name = "ada@example.com"
+  user_name    = "ada@example.com"
+  display_name = var.updated ? "Ada" : null
 }
 
 resource "databricks_group" "engineers" {
-  display_name = "engineers"
+  display_name         = "engineers"
+  allow_cluster_create = var.updated
 }
 
 resource "databricks_group_member" "ada" {
@@ -18,7 +24,8 @@ resource "databricks_group_member" "ada" {
 }
 
 resource "databricks_service_principal" "deployer" {
-  display_name = "deployer"
+  display_name         = "deployer"
+  allow_cluster_create = var.updated
 }
 
 resource "databricks_token" "ci" {

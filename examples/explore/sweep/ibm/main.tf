@@ -4,12 +4,17 @@ terraform {
   }
 }
 
+variable "updated" {
+  default = false
+}
+
 resource "ibm_resource_group" "demo" {
-  name = "demo"
+  name = var.updated ? "renamed" : "demo"
 }
 
 resource "ibm_iam_service_id" "deployer" {
-  name = "deployer"
+  name        = "deployer"
+  description = var.updated ? "Deploys" : null
 }
 
 resource "ibm_container_vpc_cluster" "demo" {
@@ -18,6 +23,7 @@ resource "ibm_container_vpc_cluster" "demo" {
   resource_group_id = ibm_resource_group.demo.id
   flavor            = "bx2.4x16"
   worker_count      = 1
+  tags              = var.updated ? ["env:test"] : null
 
   zones {
     name      = "us-south-1"
@@ -31,7 +37,7 @@ resource "ibm_container_vpc_worker_pool" "edge" {
   vpc_id            = ibm_container_vpc_cluster.demo.vpc_id
   worker_pool_name  = "edge"
   flavor            = "bx2.2x8"
-  worker_count      = 1
+  worker_count      = var.updated ? 2 : 1
 
   zones {
     name      = "us-south-1"
