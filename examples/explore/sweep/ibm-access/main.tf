@@ -21,8 +21,8 @@ resource "ibm_iam_service_policy" "deployer" {
   }
 }
 
-resource "ibm_container_api_key_reset" "us_south" {
-  region        = "us-south"
+resource "ibm_container_api_key_reset" "eu_de" {
+  region        = "eu-de"
   reset_api_key = var.updated ? 2 : 1
 }
 
