@@ -21,6 +21,19 @@ fn names_are_unique_whatever_their_case_and_however_reads_lag() {
 }
 
 #[test]
+fn a_user_holds_an_ssh_key_only_once_however_reads_lag() {
+    let mut aws = Fake::new();
+    aws.lag("aws.iam.ssh_key", "aws");
+    let upload = |user, body| [("UserName", user), ("SSHPublicKeyBody", body)];
+    for user in ["ada", "ad"] {
+        aws.ok("iam.CreateUser", &[("UserName", user)]);
+        aws.ok("iam.UploadSSHPublicKey", &upload(user, "one"));
+    }
+    assert!(aws.refused("iam.UploadSSHPublicKey", &upload("ada", "one")).starts_with("400 DuplicateSSHPublicKey"));
+    aws.ok("iam.UploadSSHPublicKey", &upload("ada", "two"));
+}
+
+#[test]
 fn text_stays_text_and_documents_are_percent_encoded() {
     let mut aws = Fake::new();
     let odd = "</Description><Arn>&amp; \"é\"\r\n";

@@ -120,6 +120,10 @@ fn ssh_key(call: &mut Call<'_>, view: Option<View>) -> Result<Found, Error> {
 
 pub(super) fn upload_ssh_key(call: &mut Call<'_>) -> Answer {
     let (body, (owner_key, owner)) = (input::sized(call, "SSHPublicKeyBody", 1..=16_384)?, USERS.entity.owner(call)?);
+    if !call.scan(None, SSH_KEY, &key(&owner_key, ""), |other| other["SSHPublicKeyBody"] == body).is_empty() {
+        let message = "The SSH public key is already associated with the specified IAM user.";
+        return Err(Error::new(400, "DuplicateSSHPublicKey", message));
+    }
     let (id, fingerprint) = (unique_id(call, "APKA", 20), (0..16).map(|_| call.hex(2)).collect::<Vec<_>>().join(":"));
     let ssh_key = json!({
         "UserName": owner["UserName"], "SSHPublicKeyId": id, "SSHPublicKeyBody": body, "Fingerprint": fingerprint,
