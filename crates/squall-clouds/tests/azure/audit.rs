@@ -29,6 +29,17 @@ fn state_claims_objects_by_old_and_new_ids() {
 }
 
 #[test]
+fn an_application_from_a_template_is_claimed_before_its_first_read() {
+    let mut azure = Azure::new();
+    let path = "/applicationTemplates/8adf8e6e-67b2-4cf2-a259-e3dc5476c621/instantiate";
+    let made = azure.ok(&format!("POST {path}"), json!({"displayName": "a"}));
+    assert_eq!(azure.0.audit(&[]).orphans.len(), 1);
+    let [application, principal] = ["application", "servicePrincipal"].map(|it| made[it]["id"].as_str().unwrap());
+    let tainted = json!({"id": format!("{path}/{application}/{principal}"), "application_object_id": null});
+    assert_eq!(azure.0.audit(&[managed("azuread_application_from_template", tainted)]), Default::default());
+}
+
+#[test]
 fn an_adopted_built_in_principal_is_neither_ghost_nor_orphan() {
     let mut azure = Azure::new();
     let graph = azure.get("/servicePrincipals?$filter=displayName+eq+'Microsoft+Graph'")["value"][0]["id"].clone();

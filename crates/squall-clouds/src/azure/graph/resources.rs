@@ -31,9 +31,7 @@ pub(super) fn catalog() -> Catalog {
     let resources = [
         Resource::new("azuread_application", APPLICATION, application),
         Resource::new("azuread_application_registration", APPLICATION, application),
-        Resource::new("azuread_application_from_template", APPLICATION, |it| {
-            vec![Claim::owns(APPLICATION, text(it, "application_object_id"))]
-        }),
+        Resource::new("azuread_application_from_template", APPLICATION, instance),
         Resource::new("azuread_application_certificate", CERTIFICATE, |it| part(CERTIFICATE, it)),
         Resource::new("azuread_application_federated_identity_credential", FEDERATED_CREDENTIAL, |it| {
             part(FEDERATED_CREDENTIAL, it)
@@ -86,6 +84,11 @@ fn application(attributes: &Value) -> Vec<Claim> {
     let key = |password: &Value| format!("{}/{}", first_guid(attributes), text(password, "key_id"));
     let passwords = items(&attributes["password"]).iter().map(|it| Claim::owns(PASSWORD, key(it)).if_it_exists());
     whole(APPLICATION, attributes).into_iter().chain(passwords).collect()
+}
+
+/// The id ends in `<application>/<principal>`. A resource that was tainted before its first read has nothing else.
+fn instance(attributes: &Value) -> Vec<Claim> {
+    vec![Claim::owns(APPLICATION, text(attributes, "id").rsplit('/').nth(1).unwrap_or_default().to_lowercase())]
 }
 
 /// Something that an object holds, with an id such as `<object>/password/<key>`.
