@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use squall::{Finding, FindingKind};
 
-use crate::schedule::Schedule;
+use crate::schedule::{Schedule, Strike};
+use crate::{FaultKind, Phase};
 
 /// A run may have several findings. It is known by the first of these, as the later ones tend to follow from it.
 const GRAVEST_FIRST: [FindingKind; 9] = [
@@ -57,17 +58,20 @@ fn subject(object: &str) -> &str {
 /// What makes two failures one bug: the same harm, from faults on the same operations.
 ///
 /// The kind of fault and the phase are left out. A provider that mishandles a failed call does so in one place, whether
-/// the call was cut off or refused, and whichever command made it.
+/// the call was cut off or refused, and whichever command made it. Lag after the first apply is the exception. It passes for
+/// a deletion and misleads nearly any provider, so it would hide a create that mishandles the same read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Cause {
     pub harm: Harm,
-    ops: BTreeSet<String>,
+    /// Each operation, and whether it lagged after the first apply.
+    ops: BTreeSet<(String, bool)>,
 }
 
 impl Cause {
     pub fn new(harm: Harm, schedule: &Schedule) -> Self {
-        let ops =
-            schedule.strikes.iter().map(|strike| strike.op.clone()).filter(|_| !harm.kind.is_advisory()).collect();
+        let lags = |strike: &Strike| matches!(strike.fault, FaultKind::StaleRead | FaultKind::FlappingReplica);
+        let site = |strike: &Strike| (strike.op.clone(), lags(strike) && schedule.phase != Phase::Apply);
+        let ops = schedule.strikes.iter().map(site).filter(|_| !harm.kind.is_advisory()).collect();
         Self { harm, ops }
     }
 
@@ -80,8 +84,7 @@ impl Cause {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::schedule::{Needs, Strike};
-    use crate::{FaultKind, Phase};
+    use crate::schedule::Needs;
 
     #[test]
     fn names_and_instances_are_no_part_of_a_subject() {
@@ -115,5 +118,15 @@ mod tests {
         assert!(!known.explains(&cause(Duplicate, "a.b.role/one", Apply, &[("Create", LostReply)])));
         assert!(!known.explains(&cause(Orphan, "a.b.user/one", Apply, &[("Create", LostReply)])));
         assert!(!known.explains(&cause(Orphan, "a.b.role/one", Apply, &[("Get", StaleRead)])));
+    }
+
+    #[test]
+    fn lag_after_the_apply_does_not_hide_a_create_that_mishandles_the_same_read() {
+        use {FaultKind::*, Phase::*};
+        let orphan = |phase, fault| cause(FindingKind::Orphan, "a.b.role/one", phase, &[("Get", fault)]);
+        let dropped = orphan(Refresh, StaleRead);
+        assert!(dropped.explains(&orphan(Destroy, FlappingReplica)));
+        assert!(!dropped.explains(&orphan(Apply, StaleRead)) && !dropped.explains(&orphan(Apply, Eof)));
+        assert!(!orphan(Apply, TokenExpiry).explains(&dropped));
     }
 }
