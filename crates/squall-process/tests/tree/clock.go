@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"syscall"
 	"time"
 )
 
@@ -64,6 +65,25 @@ func main() {
 			}
 		})
 		report(50*time.Second + 30*time.Millisecond)
+	case "block":
+		// With one core, each worker waits behind a thread that has blocked, until the monitor hands it on.
+		runtime.GOMAXPROCS(1)
+		time.AfterFunc(time.Hour, func() {})
+		for range [20]int{} {
+			time.Sleep(time.Second)
+			// The monitor's naps grow long while there is work.
+			for begun := time.Now(); time.Since(begun) < time.Millisecond; {
+				sha256.Sum256(nil)
+			}
+			pipe, done := make([]int, 2), make(chan int)
+			if err := syscall.Pipe(pipe); err != nil {
+				panic(err)
+			}
+			go func() { done <- must(syscall.Write(pipe[1], []byte{0})) }()
+			must(syscall.Read(pipe[0], make([]byte, 1)))
+			<-done
+		}
+		report(0)
 	case "work":
 		time.AfterFunc(time.Hour, func() {})
 		listener := must(net.Listen("tcp", "127.0.0.1:0"))

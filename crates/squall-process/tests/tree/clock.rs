@@ -128,6 +128,12 @@ fn a_goroutine_that_a_timer_starts_is_preempted() {
 }
 
 #[test]
+fn the_clock_waits_for_a_goroutine_that_queues_behind_a_system_call() {
+    let times = go(&["block"], true, |_| {}).times();
+    assert!((20.0..22.0).contains(&times[0]), "{times:?}");
+}
+
+#[test]
 fn the_clock_never_jumps_while_anything_can_run() {
     // More trees than cores, so that each is often runnable but not running.
     let cores = std::thread::available_parallelism().unwrap().get().min(4);

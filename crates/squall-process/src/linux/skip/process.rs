@@ -13,17 +13,37 @@ pub(super) struct Process {
     /// Its memory, if it is on the clock.
     pub memory: Option<File>,
     pub threads: BTreeMap<i32, Thread>,
+    /// The first thread that it started, which in a Go program is the monitor.
+    monitor: Option<i32>,
     /// Its CPU time when all its threads were last found asleep.
     pub cpu_asleep: Option<Duration>,
 }
 
 impl Process {
     pub(super) fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), memory: None, threads: BTreeMap::new(), cpu_asleep: None }
+        Self { name: name.to_owned(), memory: None, threads: BTreeMap::new(), monitor: None, cpu_asleep: None }
+    }
+
+    pub(super) fn insert(&mut self, thread: Thread) {
+        self.monitor = self.monitor.or(Some(thread.tid).filter(|tid| *tid != thread.pid));
+        self.cpu_asleep = None;
+        self.threads.entry(thread.tid).or_insert(thread);
     }
 
     pub(super) fn waits(&self, wait: Wait) -> bool {
         self.threads.values().any(|thread| thread.wait == wait)
+    }
+
+    fn polls(&self) -> bool {
+        self.threads.values().any(|thread| matches!(thread.wait, Wait::Poll(_)))
+    }
+
+    /// Whether a nap may hold up work. The monitor's does when a thread has just blocked in a system call, since the
+    /// goroutines that queue behind that thread wait for the monitor to hand them on.
+    pub(super) fn naps_with_work(&self) -> bool {
+        let has_blocked = || self.threads.values().any(|thread| thread.wait == Wait::Untimed && thread.is_new);
+        let mut nappers = self.threads.values().filter(|thread| thread.wait == Wait::Nap);
+        nappers.any(|napper| Some(napper.tid) != self.monitor || !self.polls() || has_blocked())
     }
 
     /// The threads that run its timers, and when each is due.
@@ -31,7 +51,7 @@ impl Process {
     /// Since Go 1.14 that is the network poller alone. The monitor thread sleeps until the same time, but is woken by
     /// the next system call anyway, and waking it for every timer would double the cost of a jump.
     pub(super) fn timers(&self) -> impl Iterator<Item = (&Thread, Duration)> {
-        let polls = self.threads.values().any(|thread| matches!(thread.wait, Wait::Poll(_)));
+        let polls = self.polls();
         self.threads.values().filter_map(move |thread| match thread.wait {
             Wait::Poll(due) => Some((thread, due)),
             Wait::Timer(due) if !polls => Some((thread, due)),
@@ -53,10 +73,11 @@ impl Process {
     /// Fails with a thread that is awake.
     pub(super) fn check_asleep(&mut self, cpu: Option<Duration>, clock: &Clock) -> Result<(), i32> {
         let (has_run, alone) = (cpu.is_none() || cpu != self.cpu_asleep, self.threads.len() == 1);
+        let idle_monitor = self.monitor.filter(|_| self.polls());
         for thread in self.threads.values_mut() {
             let is_first = thread.tid == thread.pid;
-            // Only its own process can wake a parked thread. A signal from outside goes to the first one.
-            if !has_run && !is_first && thread.wait == Wait::Parked {
+            // Only its own process can give these work. A signal from outside goes to the first thread.
+            if !has_run && !is_first && (thread.wait == Wait::Parked || Some(thread.tid) == idle_monitor) {
                 continue;
             }
             match thread.state() {

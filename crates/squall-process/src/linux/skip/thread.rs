@@ -71,6 +71,8 @@ pub(super) struct Thread {
     runs: Option<u64>,
     /// What it waited for when it was last seen asleep.
     pub wait: Wait,
+    /// Whether that sleep began after the tree was last found idle.
+    pub is_new: bool,
     /// A simulated time at which the sleep that `runs` tells of was still going on.
     pub seen: Duration,
 }
@@ -84,7 +86,7 @@ pub(super) fn has_gone(error: &io::Error) -> bool {
 impl Thread {
     pub(super) fn new(pid: i32, tid: i32, now: Duration) -> Self {
         let (stat, schedstat, syscall) = Default::default();
-        Self { pid, tid, stat, schedstat, syscall, runs: None, wait: Wait::Untimed, seen: now }
+        Self { pid, tid, stat, schedstat, syscall, runs: None, wait: Wait::Untimed, is_new: true, seen: now }
     }
 
     /// A thread whose files are known to open.
@@ -159,7 +161,7 @@ impl Thread {
                 Some(memory) => self.go_wait(&call, memory, now())?,
                 None => Wait::Real,
             };
-            self.runs = Some(runs);
+            (self.runs, self.is_new) = (Some(runs), true);
         }
         self.seen = before;
         Some(self.wait)

@@ -35,7 +35,7 @@ pub(super) struct Tree {
     clock: Clock,
     processes: BTreeMap<i32, Process>,
     server: Thread,
-    /// The thread that was awake last time, and most likely still is.
+    /// The thread that was last woken or found awake, and most likely still is.
     suspect: Option<(i32, i32)>,
     /// The work that had been done when the last survey began.
     work: Work,
@@ -84,8 +84,7 @@ impl Tree {
 
     fn insert(&mut self, thread: Thread, name: Option<&str>) {
         let process = self.processes.entry(thread.pid).or_insert_with(|| Process::new(name.unwrap_or("a program")));
-        process.cpu_asleep = None;
-        process.threads.entry(thread.tid).or_insert(thread);
+        process.insert(thread);
     }
 
     pub(super) fn remove(&mut self, tid: i32) {
@@ -125,7 +124,8 @@ impl Tree {
         // A tree that has kept a core busy since the last look is not worth reading thread by thread.
         let is_steady = passed >= STEADY && used >= passed * 3 / 4;
         let suspect = self.suspect.and_then(|(pid, tid)| self.processes.get(&pid)?.threads.get(&tid));
-        if self.processes.is_empty() || is_steady || suspect.is_some_and(|thread| thread.state() == Some(b'R')) {
+        let is_awake = |thread: &Thread| matches!(thread.state(), Some(b'R' | b't'));
+        if self.processes.is_empty() || is_steady || suspect.is_some_and(is_awake) {
             return Survey::Busy;
         }
         // Those that have run since they were last found asleep are the likeliest to be running still.
@@ -143,9 +143,11 @@ impl Tree {
         }
         if let Some(process) = self.processes.values().find(|process| process.waits(Wait::Real)) {
             Survey::RealTime(process.name.clone())
-        } else if self.processes.values().any(|process| process.waits(Wait::Nap)) {
+        } else if self.processes.values().any(Process::naps_with_work) {
             Survey::Napping
         } else {
+            let threads = self.processes.values_mut().flat_map(|process| process.threads.values_mut());
+            threads.for_each(|thread| thread.is_new = false);
             Survey::Idle(self.processes.values().filter_map(Process::next_timer).min())
         }
     }
@@ -158,7 +160,10 @@ impl Tree {
             // Unless a real timeout ran out just now, every later sleep begins after the jump.
             process.threads.values_mut().filter(|_| undisturbed).for_each(|thread| thread.seen = now);
             if process.next_timer().is_some_and(|due| due <= now + SLACK) {
-                process.timers().for_each(|(thread, _)| thread.wake());
+                for (thread, _) in process.timers() {
+                    thread.wake();
+                    self.suspect = Some((thread.pid, thread.tid));
+                }
             }
         }
     }
