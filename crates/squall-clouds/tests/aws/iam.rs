@@ -163,6 +163,29 @@ fn each_stale_view_gives_a_symptom_that_the_catalog_lists() {
 }
 
 #[test]
+fn a_resource_that_reads_a_whole_list_claims_what_a_stale_refresh_left_out() {
+    let mut aws = Fake::new();
+    let [read, audit] = ["ReadOnlyAccess", "SecurityAudit"].map(|name| format!("arn:aws:iam::aws:policy/{name}"));
+    aws.give("aws.iam.user", json!({"name": "ada"}));
+    for (name, policy) in [("Web", &read), ("web2", &audit)] {
+        aws.give("aws.iam.group", json!({"name": name}));
+        aws.ok("iam.AttachGroupPolicy", &[("GroupName", name), ("PolicyArn", policy)]);
+        aws.ok("iam.AddUserToGroup", &[("GroupName", name), ("UserName", "ada")]);
+    }
+    let others = [
+        "orphan aws.iam.group_membership/123456789012/web2/ada",
+        "orphan aws.iam.group_policy_attachment/123456789012/web2/aws/securityaudit",
+    ];
+    for attachments in [
+        ("aws_iam_group_policy_attachments_exclusive", json!({"group_name": "Web", "policy_arns": []})),
+        ("aws_iam_policy_attachment", json!({"policy_arn": read, "groups": []})),
+    ] {
+        let members = ("aws_iam_group_membership", json!({"group": "Web", "users": []}));
+        assert_eq!(aws.audit(&[attachments, members]), others);
+    }
+}
+
+#[test]
 fn state_claims_its_objects_and_no_others() {
     let mut aws = Fake::new();
     aws.give("aws.iam.role", json!({"name": "given"}));

@@ -52,7 +52,11 @@ pub(super) fn all() -> Vec<Resource> {
         Resource::new("aws_iam_user_policy_attachments_exclusive", USERS.attachment, |it| exclusive(&USERS, it)),
         Resource::new("aws_iam_group_policy_attachments_exclusive", GROUPS.attachment, |it| exclusive(&GROUPS, it)),
         Resource::new("aws_iam_group_membership", MEMBERSHIP, |state| {
-            texts(state, "users").map(|user| within(MEMBERSHIP, text(state, "group"), user)).collect()
+            let group = text(state, "group");
+            texts(state, "users")
+                .map(|user| within(MEMBERSHIP, group, user))
+                .chain([all_of(MEMBERSHIP, group)])
+                .collect()
         }),
         Resource::new("aws_iam_user_group_membership", MEMBERSHIP, |state| {
             texts(state, "groups").map(|group| within(MEMBERSHIP, group, text(state, "user"))).collect()
@@ -93,6 +97,12 @@ fn within(kind: Kind<'_>, owner: &str, name: &str) -> Claim {
     Claim::owns_anywhere(kind, key(&owner.to_lowercase(), name))
 }
 
+/// All that a principal has of a kind. A resource that reads the whole list takes up at its next refresh what it lacks.
+fn all_of(kind: Kind<'_>, owner: &str) -> Claim {
+    let owner = owner.to_lowercase();
+    Claim::owns_where(kind, "", move |id, _| id.split('/').nth(1) == Some(&owner)).if_it_exists()
+}
+
 fn attached(identity: &Identity, owner: &str, policy_arn: &str) -> Claim {
     Claim::owns_anywhere(identity.attachment, attachment_key(&owner.to_lowercase(), policy_arn))
 }
@@ -115,16 +125,22 @@ fn attachment(identity: &Identity, state: &Value) -> Vec<Claim> {
     vec![attached(identity, text(state, identity.entity.noun), text(state, "policy_arn"))]
 }
 
+/// It reads all of a policy's attachments, so one that it does not list is no orphan.
 fn attachments_of_policy(state: &Value) -> Vec<Claim> {
-    let claims = |(identity, attribute)| {
-        texts(state, attribute).map(move |owner| attached(identity, owner, text(state, "policy_arn")))
+    let arn = text(state, "policy_arn");
+    let claims = |(identity, attribute): (&'static Identity, _)| {
+        let policy = attachment_key("", arn);
+        let is_of_policy = move |id: &str, _: &Value| id.splitn(3, '/').nth(2) == policy.strip_prefix('/');
+        let all = Claim::owns_where(identity.attachment, "", is_of_policy).if_it_exists();
+        texts(state, attribute).map(move |owner| attached(identity, owner, arn)).chain([all])
     };
     [(&ROLES, "roles"), (&USERS, "users"), (&GROUPS, "groups")].into_iter().flat_map(claims).collect()
 }
 
 fn exclusive(identity: &Identity, state: &Value) -> Vec<Claim> {
     let owner = text(state, &format!("{}_name", identity.entity.noun));
-    texts(state, "policy_arns").map(|arn| attached(identity, owner, arn)).collect()
+    let listed = texts(state, "policy_arns").map(|arn| attached(identity, owner, arn));
+    listed.chain([all_of(identity.attachment, owner)]).collect()
 }
 
 fn provider(kind: Kind<'_>, state: &Value) -> Vec<Claim> {
