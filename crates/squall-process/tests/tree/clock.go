@@ -70,7 +70,10 @@ func main() {
 		runtime.GOMAXPROCS(1)
 		time.AfterFunc(time.Hour, func() {})
 		for range [20]int{} {
-			time.Sleep(time.Second)
+			// Meanwhile another thread takes up the wait for the hour.
+			if err := child("pause").Wait(); err != nil {
+				panic(err)
+			}
 			// The monitor's naps grow long while there is work.
 			for begun := time.Now(); time.Since(begun) < time.Millisecond; {
 				sha256.Sum256(nil)
@@ -84,6 +87,8 @@ func main() {
 			<-done
 		}
 		report(0)
+	case "pause":
+		time.Sleep(time.Second)
 	case "work":
 		time.AfterFunc(time.Hour, func() {})
 		listener := must(net.Listen("tcp", "127.0.0.1:0"))
