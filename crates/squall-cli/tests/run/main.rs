@@ -1,5 +1,8 @@
 //! `squall run`, as a user and a CI job see it.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -7,17 +10,9 @@ use std::process::{Command, Output};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const NOTHING: &str = r#"resource "terraform_data" "it" {}"#;
+use self::common::project;
 
-fn project(files: &[(&str, &str)]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    folder
-}
+const NOTHING: &str = r#"resource "terraform_data" "it" {}"#;
 
 fn squall(folder: &TempDir, words: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_squall"));

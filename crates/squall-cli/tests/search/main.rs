@@ -1,25 +1,18 @@
 //! `squall explore` and `squall bisect`, with real terraform and real providers.
 
 mod bisect;
+#[path = "../common/mod.rs"]
+mod common;
 mod explore;
 
-use std::fs;
 use std::process::{Command, Output};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-const APPLICATION: &str = "resource \"azuread_application\" \"web\" {\n  display_name = \"web\"\n}\n";
+use self::common::project;
 
-fn project(files: &[(&str, &str)]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    folder
-}
+const APPLICATION: &str = "resource \"azuread_application\" \"web\" {\n  display_name = \"web\"\n}\n";
 
 fn squall(folder: &TempDir, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_squall"));
