@@ -43,6 +43,31 @@ fn terraform_runs_in_place_with_no_init_but_never_on_a_live_state() {
     let state = place.read("terraform.tfstate");
     place.run("squall exec -- terraform apply -auto-approve").exits(2).says("terraform would forget them");
     assert_eq!(place.read("terraform.tfstate"), state);
+    place.run("squall exec -- terraform show").exits(0).says("time_sleep.it");
+}
+
+#[test]
+fn a_live_state_is_found_wherever_terraform_is_told_that_it_is() {
+    let place = Place::new().with("made/main.tf", r#"resource "time_sleep" "it" { create_duration = "1s" }"#);
+    place.run("squall exec -- terraform -chdir=made apply -auto-approve").exits(0);
+    let (state, local) = (place.read("made/terraform.tfstate"), "terraform {\n  backend \"local\" {\n  SETTING\n}\n}");
+    place.write("path/main.tf", &local.replace("SETTING", r#"path = "../states/prod/terraform.tfstate""#));
+    place.write("spaces/main.tf", &local.replace("SETTING", r#"workspace_dir = "../states""#));
+    place.write("saved/main.tf", &local.replace("SETTING", ""));
+    place.write("saved/settings", r#"path = "../states/prod/terraform.tfstate""#);
+    place.run("squall exec -- terraform -chdir=saved init -backend-config=settings").exits(0);
+    place.write("states/prod/terraform.tfstate", &state);
+    for words in [
+        "-chdir=made refresh",
+        "-chdir=path refresh",
+        "-chdir=spaces refresh",
+        "-chdir=saved refresh",
+        "refresh -state=states/prod/terraform.tfstate",
+        "apply -state-out states/prod/terraform.tfstate",
+    ] {
+        place.run(&format!("squall exec -- terraform {words}")).exits(2).says("terraform would forget them");
+    }
+    assert_eq!(place.read("states/prod/terraform.tfstate"), state);
 }
 
 const GO_TEST: &str = r#"package inner

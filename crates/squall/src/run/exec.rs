@@ -2,15 +2,15 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use squall_process::{Ending, Exit, Job};
 use squall_toolchain::{Provider, Tool};
 
+use super::in_place;
 use super::session::Session;
 use super::work::write;
 use crate::error::Doing;
@@ -43,15 +43,16 @@ impl Session {
         let file = Path::new(name).file_name().unwrap_or_default().to_string_lossy();
         let file = file.trim_end_matches(".exe");
         let (is_test, is_core) = (file.ends_with(".test"), matches!(file, "terraform" | "tofu"));
-        if is_core {
-            refuse_live_state(&here)?;
-        }
         if file == "tofu" && self.plan.tools.tofu.is_none() {
             let default = Tool::Tofu.default_version().map(|version| version.to_string());
             Arc::make_mut(&mut self.plan).tools.tofu = default;
         }
-        if !is_test && Configuration::is_in(&here)? {
-            self.progress.configuration = Configuration::read(&here)?;
+        let root = if is_core { in_place::folder(&here, words) } else { here.clone() };
+        if !is_test && Configuration::is_in(&root)? {
+            self.progress.configuration = Configuration::read(&root)?;
+        }
+        if is_core {
+            in_place::refuse_live_state(&root, words, &self.progress.configuration)?;
         }
         let swapped = self.runner.swaps.tools != Default::default();
         if is_test || is_core || swapped || self.progress.configuration.has_files() {
@@ -119,22 +120,4 @@ impl Session {
             format!("provider_installation {{\n  dev_overrides {{\n{}  }}\n}}\n", folders.collect::<String>());
         write(&self.work.shared("terraformrc"), &settings)
     }
-}
-
-/// The fakes start empty, so terraform would take each resource in the state for deleted, and forget it.
-fn refuse_live_state(folder: &Path) -> Result<()> {
-    let workspaces = fs::read_dir(folder.join("terraform.tfstate.d")).into_iter().flatten().flatten();
-    let folders = workspaces.map(|entry| entry.path()).chain([folder.to_owned()]);
-    let is_live = |file: &PathBuf| {
-        let state: Value =
-            fs::read(file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        state["resources"].as_array().is_some_and(|resources| !resources.is_empty())
-    };
-    folders.map(|folder| folder.join("terraform.tfstate")).find(is_live).map_or(Ok(()), |file| {
-        Err(Error::Input(format!(
-            "{} lists resources that the fakes do not have, and terraform would forget them. Move it away, or use \
-             `squall run`, which works on a copy",
-            file.display()
-        )))
-    })
 }

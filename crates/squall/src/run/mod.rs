@@ -7,6 +7,7 @@ mod diagnostics;
 mod exec;
 mod export;
 mod findings;
+mod in_place;
 mod judge;
 mod overrides;
 mod platform;
