@@ -120,8 +120,7 @@ impl Skipper {
         if idle {
             (self.last_idle, self.monitors_owed) = (Instant::now(), true);
         } else if self.last_idle.elapsed() > PREEMPTION && std::mem::take(&mut self.monitors_owed) {
-            let now = self.clock.now();
-            tree.wake(|wait| matches!(wait, Wait::Timer(due) if due <= now));
+            tree.wake_monitors();
         }
         (self.last_idle.elapsed() / 2).clamp(SHORTEST_NAP, LONGEST_NAP)
     }

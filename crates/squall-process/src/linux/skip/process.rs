@@ -34,6 +34,10 @@ impl Process {
         self.threads.values().any(|thread| thread.wait == wait)
     }
 
+    pub(super) fn monitor(&self) -> Option<&Thread> {
+        self.threads.get(&self.monitor?)
+    }
+
     fn polls(&self) -> bool {
         self.threads.values().any(|thread| matches!(thread.wait, Wait::Poll(_)))
     }
@@ -73,7 +77,7 @@ impl Process {
     /// Fails with a thread that is awake.
     pub(super) fn check_asleep(&mut self, cpu: Option<Duration>, clock: &Clock) -> Result<(), i32> {
         let (has_run, alone) = (cpu.is_none() || cpu != self.cpu_asleep, self.threads.len() == 1);
-        let idle_monitor = self.monitor.filter(|_| self.polls());
+        let idle_monitor = self.monitor.filter(|_| self.polls() && !self.naps_with_work());
         for thread in self.threads.values_mut() {
             let is_first = thread.tid == thread.pid;
             // Only its own process can give these work. A signal from outside goes to the first thread.

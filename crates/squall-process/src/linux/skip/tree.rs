@@ -168,10 +168,17 @@ impl Tree {
         }
     }
 
+    fn on_clock(&self) -> impl Iterator<Item = &Process> {
+        self.processes.values().filter(|process| process.memory.is_some())
+    }
+
     /// Makes those of the threads on the clock whose wait is `chosen` look at it again.
     pub(super) fn wake(&self, chosen: impl Fn(Wait) -> bool) {
-        let on_clock = self.processes.values().filter(|process| process.memory.is_some());
-        let threads = on_clock.flat_map(|process| process.threads.values());
+        let threads = self.on_clock().flat_map(|process| process.threads.values());
         threads.filter(|thread| chosen(thread.wait)).for_each(Thread::wake);
+    }
+
+    pub(super) fn wake_monitors(&self) {
+        self.on_clock().filter_map(Process::monitor).for_each(Thread::wake);
     }
 }
