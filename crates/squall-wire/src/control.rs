@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use squall_clouds::{Request, Response, World};
-use squall_sim::{Invalid, Pattern, Rule, Span, unknown};
+use squall_sim::{Fault, Invalid, Pattern, Rule, Span, unknown};
 
 use crate::server::Shared;
 
@@ -138,6 +138,10 @@ fn journal(world: &World, JournalQuery { since, on }: JournalQuery) -> Result<Va
     let not_a_number = |_| Invalid::new("since", "`since` is the number of a call, such as an earlier reply's `last`");
     let since = since.map_or(Ok(0), |since| since.parse()).map_err(not_a_number)?;
     let journal = world.journal();
+    // A misspelt name would otherwise look like an operation that was never called.
+    if let Some(on) = on.as_ref().filter(|on| !journal.iter().any(|call| call.is(on))) {
+        world.clouds().check_rule(&Fault::on(on.clone()).into(), world.schedule().rules().map(|(rule, _)| rule))?;
+    }
     let calls: Vec<_> = journal.since(since).filter(|call| on.as_ref().is_none_or(|on| call.is(on))).collect();
     Ok(json!({"calls": calls, "last": journal.last_call(), "dropped": journal.dropped()}))
 }

@@ -53,6 +53,7 @@ fn bad_input_names_the_cause_and_the_place() {
         ("POST", "rules", json!({"lag": {"object": "acme.widget", "delay": 45}}), "lag.delay", "has no unit"),
         ("POST", "clock", json!({"advance": "-1s"}), "advance", "negative"),
         ("GET", "journal?since=x", Value::Null, "since", "number of a call"),
+        ("GET", "journal?on=acme.widget.Crate", Value::Null, "on", "acme.widget.Create"),
         ("POST", "tokens/nothing", Value::Null, "token", "nothing"),
     ] {
         let reply = control(&server, method, route, body);
