@@ -30,6 +30,7 @@ mod redact;
 mod replay;
 mod report;
 mod search;
+mod served;
 mod tools;
 mod write;
 

@@ -5,16 +5,10 @@ use std::collections::BTreeMap;
 use squall::toolchain::{Tool, Toolchain, Version};
 use squall::{Cancel, Tools};
 
-use crate::{Client, Failure, Report, config};
+use crate::{Client, Failure, Report, config, served};
 
-/// The oldest release of each that works against the fakes.
-const OLDEST: [(&str, Version); 5] = [
-    ("terraform", Version::new(0, 12, 26)),
-    ("aws", Version::new(2, 7, 0)),
-    ("azuread", Version::new(2, 0, 0)),
-    ("databricks", Version::new(0, 3, 0)),
-    ("ibm", Version::new(1, 0, 0)),
-];
+/// The oldest terraform that works against the fakes.
+const OLDEST_CORE: Version = Version::new(0, 12, 26);
 
 /// Picks releases, and remembers why.
 pub(crate) struct Chooser<'a> {
@@ -67,7 +61,7 @@ impl Chooser<'_> {
         }
         let mention = self.report.versions.get(name);
         let aim = mention.map(|it| it.version.clone()).or_else(|| self.of_its_time(name)).or(tool.default_version())?;
-        let oldest = OLDEST.iter().find(|(tool, _)| *tool == name).map_or(Version::new(0, 0, 0), |(_, it)| it.clone());
+        let oldest = served::provider(name).map_or(OLDEST_CORE, |provider| provider.oldest.clone());
         let version = match self.toolchain.cached(tool, &aim).filter(|_| aim >= oldest) {
             Some(_) => aim.clone(),
             None => {

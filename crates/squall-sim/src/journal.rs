@@ -156,7 +156,7 @@ impl Entry {
 
     /// Whether the client got anything but a whole, successful reply.
     pub fn failed(&self) -> bool {
-        self.status.is_none_or(|status| status >= 400) || self.fault == Some(Action::Truncate)
+        self.status.is_none_or(|status| status >= 400) || self.fault.is_some_and(Action::spoils_reply)
     }
 
     fn weight(&self) -> usize {

@@ -9,15 +9,10 @@ use std::sync::LazyLock;
 use super::block::Block;
 use super::uses::Uses;
 use crate::report::Address;
+use crate::served::PROVIDERS;
 
 static EXAMPLES: LazyLock<Vec<Block>> = LazyLock::new(|| {
-    let files = [
-        include_str!("examples/aws.tf"),
-        include_str!("examples/azuread.tf"),
-        include_str!("examples/databricks.tf"),
-        include_str!("examples/ibm.tf"),
-    ];
-    files.iter().flat_map(|text| Block::parse(text, None).expect("the examples parse").0).collect()
+    PROVIDERS.iter().flat_map(|it| Block::parse(it.examples, None).expect("the examples parse").0).collect()
 });
 
 /// Every example of a type: the plain one, then its variants.
@@ -75,7 +70,11 @@ mod tests {
         let clouds = Clouds::builtin();
         let types = clouds.resources().map(|resource| &resource.name);
         let lacking: Vec<_> = types.filter(|name| minimal(&Address::new(false, name, "a"), "").is_none()).collect();
-        assert_eq!(lacking, Vec::<&String>::new(), "add them to src/config/examples");
+        assert_eq!(
+            lacking,
+            Vec::<&String>::new(),
+            "add them to src/config/examples, and a new provider to src/served.rs"
+        );
     }
 
     #[test]

@@ -9,21 +9,14 @@ use super::block::{Block, quoted};
 use super::uses::Uses;
 use super::vet::has;
 use crate::redact::SECRET;
+use crate::served::{self, PROVIDERS, Provider};
 use crate::text::listed;
-
-/// Each provider of a fake: its name, its source, and the settings that are kept.
-const PROVIDERS: [(&str, &str, &str); 4] = [
-    ("aws", "hashicorp/aws", "alias region max_retries retry_mode"),
-    ("azuread", "hashicorp/azuread", "alias use_oidc"),
-    ("databricks", "databricks/databricks", "alias rate_limit http_timeout_seconds retry_timeout_seconds"),
-    ("ibm", "ibm-cloud/ibm", "alias region max_retries ibmcloud_timeout"),
-];
 
 const BACKEND_SETTINGS: &str = "use_oidc use_azuread_auth snapshot";
 
 /// The source of a provider that a fake serves.
 pub(crate) fn source(name: &str) -> Option<&'static str> {
-    PROVIDERS.iter().find(|(known, ..)| *known == name).map(|(_, source, _)| *source)
+    served::provider(name).map(|provider| provider.source)
 }
 
 fn is_literal(value: &str) -> bool {
@@ -51,7 +44,7 @@ fn sign_in_briefly(provider: &mut Block) {
 
 impl Configuration {
     pub(super) fn admit_provider(&mut self, reported: Block) {
-        let Some((name, _, settings)) = PROVIDERS.iter().find(|(name, ..)| *name == reported.label(0)) else {
+        let Some(Provider { name, settings, .. }) = served::provider(reported.label(0)) else {
             return self.note(format!("dropped {}: no fake serves that provider", reported.title()));
         };
         let mut block = Block { line: reported.line, ..Block::new("provider", &[name]) };
@@ -106,7 +99,7 @@ impl Configuration {
     /// The names of the providers of fakes that it uses.
     pub fn provider_names(&self) -> BTreeSet<&'static str> {
         let used = |name: &&str| self.blocks.iter().any(|block| block.label(0).split('_').next() == Some(name));
-        PROVIDERS.iter().map(|(name, ..)| *name).filter(used).collect()
+        PROVIDERS.iter().map(|provider| provider.name).filter(used).collect()
     }
 
     /// A block for each provider configuration that is used.

@@ -1,12 +1,17 @@
 //! Finds the versions that a report names.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use semver::Version;
 
 use super::lines::{Line, Shape};
+use crate::served::PROVIDERS;
 
-const NAME: &str = r"\b(terraform|opentofu|tofu|aws|azuread|databricks|ibm)";
+static NAME: LazyLock<String> = LazyLock::new(|| {
+    let providers: Vec<_> = PROVIDERS.iter().map(|provider| provider.name).collect();
+    format!(r"\b(terraform|opentofu|tofu|{})", providers.join("|"))
+});
 const NUMBER: &str = r"(\d{1,3}\.\d{1,3}(?:\.\d{1,3})?)";
 
 /// How far a mention of a version can be trusted.
@@ -50,7 +55,8 @@ impl Versions {
         }
         let text = line.text;
         if re!(r"^\s*(?:#{1,6} |\*\*)").is_match(text) {
-            let names: Vec<_> = re!("(?i)", NAME, r"\b").find_iter(text).map(|it| it.as_str().to_lowercase()).collect();
+            let names: Vec<_> =
+                re!("(?i)", NAME.as_str(), r"\b").find_iter(text).map(|it| it.as_str().to_lowercase()).collect();
             self.asked = names.last().filter(|_| text.to_lowercase().contains("version")).cloned();
         }
         if let Some(found) = re!(r#"^\s*(?:provider "(\w+)"|(\w+) *=) *\{"#).captures(text) {
@@ -73,7 +79,7 @@ impl Versions {
         }
         let prose = re!(
             "(?i)(?:",
-            NAME,
+            NAME.as_str(),
             r"|\b(tf))(?:[\s_-]*(?:cloud|terraform|provider|core|cli|plugin|version|is|at)\b)*[\s:=@`*_(\x22~>-]*v?",
             NUMBER,
         );
@@ -109,7 +115,7 @@ impl Versions {
         let name = name.to_lowercase().replace("opentofu", "tofu");
         let part = |index: usize| number.split('.').nth(index).and_then(|part| part.parse().ok()).unwrap_or(0);
         let version = Version::new(part(0), part(1), part(2));
-        let known = re!("^", NAME, "$").is_match(&name) && version > Version::new(0, 1, 0);
+        let known = re!("^", NAME.as_str(), "$").is_match(&name) && version > Version::new(0, 1, 0);
         if known && self.found.get(&name).is_none_or(|old| old.evidence < evidence) {
             self.found.insert(name, Mention { version, line, evidence });
         }

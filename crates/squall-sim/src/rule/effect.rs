@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Invalid, require};
 
 /// The kinds of fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Action {
     /// Read the request, then close the connection.
     Eof,
@@ -48,11 +48,19 @@ impl Action {
             Self::Eof | Self::Reset | Self::Truncate | Self::Stale | Self::Kill => &[],
         }
     }
+
+    /// Whether the client is left without a whole reply, whatever status it was sent.
+    pub(crate) fn spoils_reply(self) -> bool {
+        match self {
+            Self::Eof | Self::Reset | Self::Truncate | Self::Stall | Self::Kill => true,
+            Self::Delay | Self::Error | Self::Throttle | Self::Stale | Self::Rewrite | Self::Interrupt => false,
+        }
+    }
 }
 
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
+        f.pad(json!(self).as_str().unwrap_or_default())
     }
 }
 
@@ -74,16 +82,18 @@ pub struct Effect {
 
 impl Effect {
     pub(super) fn validate(&self) -> Result<(), Invalid> {
-        let action = self.action;
+        // With no `..`, so that a new key cannot be forgotten here.
+        let Self { action, after_write: _, duration, status, code, message, body, headers, set, unset } = self;
+        let action = *action;
         let given = [
-            ("duration", self.duration.is_some()),
-            ("status", self.status.is_some()),
-            ("code", self.code.is_some()),
-            ("message", self.message.is_some()),
-            ("body", self.body.is_some()),
-            ("headers", !self.headers.is_empty()),
-            ("set", !self.set.is_empty()),
-            ("unset", !self.unset.is_empty()),
+            ("duration", duration.is_some()),
+            ("status", status.is_some()),
+            ("code", code.is_some()),
+            ("message", message.is_some()),
+            ("body", body.is_some()),
+            ("headers", !headers.is_empty()),
+            ("set", !set.is_empty()),
+            ("unset", !unset.is_empty()),
         ];
         for (key, _) in given.iter().filter(|(_, given)| *given) {
             require(action.keys().contains(key), key, format!("`{key}` means nothing with `do = \"{action}\"`"))?;
