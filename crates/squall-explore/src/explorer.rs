@@ -11,6 +11,7 @@ use squall::sim::unknown;
 use squall::{Cancel, Error, Pattern, Plan, Result, Runner, Write};
 
 use crate::draw::Draws;
+use crate::keep;
 use crate::keep::cannot;
 use crate::lab::Lab;
 use crate::order::first_pass;
@@ -153,6 +154,8 @@ impl Explorer {
             _ => None,
         };
         let tried = ledger.records.iter().filter(|record| record.cell.is_some()).count();
+        let findings = ledger.findings();
+        let passengers: BTreeSet<_> = findings.iter().filter_map(|found| keep::passengers(&found.scenario)).collect();
         Ok(Exploration {
             tools: lab.tools.clone(),
             seed: plan.seed,
@@ -160,7 +163,7 @@ impl Explorer {
             schedules: search.schedules.into_inner(),
             wall: started.elapsed(),
             cpu: lab.cpu(),
-            findings: ledger.findings(),
+            findings,
             unretried: ledger.unretried(),
             table: ledger.table(&sites, &self.faults),
             not_reached: NotReached {
@@ -168,7 +171,7 @@ impl Explorer {
                 tolerance: planned.iter().filter_map(unmeasured).collect(),
                 combinations: !search.queue.into_inner().unwrap_or_else(PoisonError::into_inner).has_drawn,
             },
-            notices: lab.notices.iter().cloned().chain(ledger.notices()).collect(),
+            notices: lab.notices.iter().cloned().chain(ledger.notices()).chain(passengers).collect(),
             tolerance: ledger.tolerance,
         })
     }

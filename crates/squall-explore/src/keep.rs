@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use squall::{Check, Configuration, Error, FindingKind, Result, Runner, Scenario, Swaps, Tools};
+use walkdir::WalkDir;
 
 use crate::cause::Harm;
 use crate::course::limited_to;
@@ -15,6 +16,9 @@ use crate::writeup;
 
 /// A longer configuration is left to the files beside the report.
 const MOST_QUOTED_LINES: usize = 120;
+
+/// How many files a notice names.
+const MOST_NAMED: usize = 10;
 
 pub(crate) fn cannot(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |error| Error::System(format!("cannot {verb} {}: {error}", path.display()))
@@ -96,6 +100,20 @@ fn quoted(root: &Path) -> Result<Vec<(String, String)>> {
     let files = paths.iter().map(read).collect::<Result<Vec<_>>>()?;
     let lines: usize = files.iter().map(|(_, text)| text.lines().count()).sum();
     Ok(if lines <= MOST_QUOTED_LINES { files } else { Vec::new() })
+}
+
+/// Warns of the files in a finding's folder that are neither configuration nor squall's own, and may be private.
+pub(crate) fn passengers(folder: &Path) -> Option<String> {
+    let files = WalkDir::new(folder).sort_by_file_name().into_iter().flatten().filter(|it| it.file_type().is_file());
+    let names = files.filter_map(|file| Some(file.path().strip_prefix(folder).ok()?.display().to_string()));
+    let is_expected = |name: &String| name.ends_with(".tf") || ["scenario.toml", "report.md"].contains(&&**name);
+    let mut names: Vec<_> = names.filter(|name| !is_expected(name)).collect();
+    if names.len() > MOST_NAMED {
+        let more = names.split_off(MOST_NAMED).len();
+        names.push(format!("and {more} more"));
+    }
+    let names = Some(names.join(", ")).filter(|names| !names.is_empty())?;
+    Some(format!("read a finding's folder before you publish it, as it has copies of {names}"))
 }
 
 /// Whether the folder passes from scratch, as `squall run` would run it.

@@ -94,7 +94,12 @@ impl Lab {
         for &phase in Phase::ALL[1..].iter().filter(|phase| phases.iter().any(|wanted| wanted >= phase)) {
             let (lead_in, step) = match (phase, &course.update) {
                 (Phase::Update, Some(update)) => (&course.before_update[..], update.clone()),
-                (Phase::Update, None) => continue,
+                (Phase::Update, None) => {
+                    let is_asked = phases.contains(&phase) && phases.len() < Phase::ALL.len();
+                    let why = "there is no update: no later apply has another `config`, other `vars` or other `files`";
+                    notices.extend(is_asked.then(|| why.to_owned()));
+                    continue;
+                }
                 (Phase::Refresh, _) if !phases.contains(&phase) => continue,
                 _ => (&[][..], course.follow_up(&rehearsal.session, latest, phase)),
             };

@@ -60,7 +60,7 @@ pub struct Args {
     json: bool,
 
     /// Write the report as one page
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = html::place)]
     html: Option<PathBuf>,
 
     #[command(flatten)]

@@ -39,7 +39,7 @@ pub struct Args {
     json: bool,
 
     /// Write a timeline of the calls, as one page
-    #[arg(long, value_name = "FILE", conflicts_with = "no_run")]
+    #[arg(long, value_name = "FILE", value_parser = html::place, conflicts_with = "no_run")]
     html: Option<PathBuf>,
 
     #[command(flatten)]

@@ -42,7 +42,7 @@ pub struct Args {
     json: bool,
 
     /// Write a timeline of the calls, as one page
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = html::place)]
     html: Option<PathBuf>,
 
     /// Write a JUnit report to this file

@@ -64,5 +64,6 @@ fn it_names_the_release_that_changes_the_outcome_and_skips_those_that_cannot_run
 
     assert!(check(bisect("--provider azuread --from 1.1.0 --to 1.2.0"), 1, &["no change"])["change"].is_null());
     check(bisect("--terraform --from 1.0.0 --to 2.0.0"), 3, &["the sources offer 1"]);
+    check(bisect("--provider azuread --from 1.1.0 --to 1.1.0"), 2, &["both of its ends are 1.1.0"]);
     check(bisect("--provider azuread --from 1.1 --to 1.2.0"), 2, &["all three parts"]);
 }

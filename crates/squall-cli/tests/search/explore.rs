@@ -89,7 +89,8 @@ fn an_update_is_explored_and_its_scenario_takes_along_all_that_it_reads() {
     let line = format!("explore mine/it --out found --phase update,destroy --tries 1 {OLD}");
     let report = check(squall(&folder, &line).output(), 1, &[]);
     assert_eq!(pick(&report["findings"], &["kind", "phase"]), json!([["duplicate", "update"]]));
-    assert_eq!(report["notices"], json!([]), "the destroy gets the update's variables");
+    let copied = "read a finding's folder before you publish it, as it has copies of shared/names.tfvars";
+    assert_eq!(report["notices"], json!([copied]), "the destroy gets the update's variables");
     fs::remove_dir_all(folder.path().join("mine")).unwrap();
     check(squall(&folder, "run found").output(), 0, &["grow: duplicate", "1 passed"]);
 }
@@ -122,6 +123,9 @@ fn what_cannot_be_explored_is_refused_and_never_reported_as_sound() {
     ]);
     let refused = |line: &str, why: &str| check(squall(&folder, &format!("explore {line}")).output(), 2, &[why]);
     refused("local --out found --phase apply", "no cloud is called");
+    refused("local --out found --phase update", "there is no update");
+    refused("local --out found --html empty", "it is a folder");
+    refused("local --out found --html empty/notes.txt/page.html", "cannot write in");
     refused("broken --out found", "it fails with no faults: Unsupported argument");
     refused("empty --out found", "no .tf file");
     refused("local/main.tf --out found", "name its folder");

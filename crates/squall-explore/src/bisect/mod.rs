@@ -94,6 +94,9 @@ impl Bisector {
         let runner = self.runner.clone().toolchain(self.toolchain.clone()).cancel(self.cancel.clone());
         runner.check(plan)?;
         let (from, to) = (range[0].min(range[1]), range[0].max(range[1]));
+        if from == to {
+            return Err(Error::Input(format!("a bisection needs a range, and both of its ends are {from}")));
+        }
         let mut versions = self.toolchain.versions(tool, &self.cancel)?;
         versions.retain(|version| (from..=to).contains(&version));
         if versions.len() < 2 {

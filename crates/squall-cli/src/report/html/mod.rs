@@ -6,7 +6,7 @@ mod lanes;
 pub mod timeline;
 
 use std::fs;
-use std::path::Path;
+use std::path::{self, Path, PathBuf};
 
 use anyhow::Context;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -28,6 +28,19 @@ pub fn page(title: &str, style: &'static str, body: Markup) -> Markup {
             }
             body { (body) }
         }
+    }
+}
+
+/// Parses the value of `--html`. A page that cannot be written is refused before the work that it is to show.
+pub fn place(text: &str) -> Result<PathBuf, String> {
+    let file = path::absolute(text).map_err(|error| error.to_string())?;
+    match file.ancestors().find(|path| path.exists()) {
+        Some(found) if found == file && found.is_dir() => Err("it is a folder: name a file".to_owned()),
+        Some(folder) if folder != file => match tempfile::tempfile_in(folder) {
+            Ok(_) => Ok(text.into()),
+            Err(error) => Err(format!("cannot write in {}: {error}", folder.display())),
+        },
+        _ => Ok(text.into()),
     }
 }
 
