@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use squall::{Finding, FindingKind};
 
-use crate::schedule::{Schedule, Strike};
+use crate::schedule::{Needs, Schedule, Strike};
 use crate::{FaultKind, Phase};
 
 /// A run may have several findings. It is known by the first of these, as the later ones tend to follow from it.
@@ -58,33 +58,37 @@ fn subject(object: &str) -> &str {
 /// What makes two failures one bug: the same harm, from faults on the same operations.
 ///
 /// The kind of fault and the phase are left out. A provider that mishandles a failed call does so in one place, whether
-/// the call was cut off or refused, and whichever command made it. Lag after the first apply is the exception. It passes for
-/// a deletion and misleads nearly any provider, so it would hide a create that mishandles the same read.
+/// the call was cut off or refused, and whichever command made it. Lag after the first apply is the exception. It
+/// passes for a deletion and misleads nearly any provider, so it would hide a create that mishandles the same read.
+///
+/// An expired credential fails every call that follows, so the operation during which it expired is no part of a cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Cause {
     pub harm: Harm,
-    /// Each operation, and whether it lagged after the first apply.
-    ops: BTreeSet<(String, bool)>,
+    /// Each operation or kind of credential, and whether it lagged after the first apply.
+    sites: BTreeSet<(String, bool)>,
 }
 
 impl Cause {
     pub fn new(harm: Harm, schedule: &Schedule) -> Self {
         let lags = |strike: &Strike| matches!(strike.fault, FaultKind::StaleRead | FaultKind::FlappingReplica);
-        let site = |strike: &Strike| (strike.op.clone(), lags(strike) && schedule.phase != Phase::Apply);
-        let ops = schedule.strikes.iter().map(site).filter(|_| !harm.kind.is_advisory()).collect();
-        Self { harm, ops }
+        let site = |strike: &Strike| match &strike.needs {
+            Needs::Token { kind, .. } => (kind.clone(), false),
+            _ => (strike.op.clone(), lags(strike) && schedule.phase != Phase::Apply),
+        };
+        let sites = schedule.strikes.iter().map(site).filter(|_| !harm.kind.is_advisory()).collect();
+        Self { harm, sites }
     }
 
     /// Whether `other` is this bug, perhaps with more faults than it needs.
     pub fn explains(&self, other: &Self) -> bool {
-        self.harm == other.harm && self.ops.is_subset(&other.ops)
+        self.harm == other.harm && self.sites.is_subset(&other.sites)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::schedule::Needs;
 
     #[test]
     fn names_and_instances_are_no_part_of_a_subject() {
@@ -105,7 +109,10 @@ mod tests {
             fault: *fault,
             skip: 0,
             times: 1,
-            needs: Needs::Nothing,
+            needs: match fault {
+                FaultKind::TokenExpiry => Needs::Token { kind: "a.b.token".into(), life: Default::default() },
+                _ => Needs::Nothing,
+            },
         };
         Cause::new(Harm::new(kind, object), &Schedule { phase, strikes: faults.iter().map(strike).collect() })
     }
@@ -118,6 +125,14 @@ mod tests {
         assert!(!known.explains(&cause(Duplicate, "a.b.role/one", Apply, &[("Create", LostReply)])));
         assert!(!known.explains(&cause(Orphan, "a.b.user/one", Apply, &[("Create", LostReply)])));
         assert!(!known.explains(&cause(Orphan, "a.b.role/one", Apply, &[("Get", StaleRead)])));
+    }
+
+    #[test]
+    fn a_credential_that_expires_is_one_bug_whichever_call_is_under_way() {
+        let orphan = |op, fault| cause(FindingKind::Orphan, "a.b.role/one", Phase::Apply, &[(op, fault)]);
+        let expired = orphan("Get", FaultKind::TokenExpiry);
+        assert!(expired.explains(&orphan("List", FaultKind::TokenExpiry)));
+        assert!(!expired.explains(&orphan("Get", FaultKind::Eof)));
     }
 
     #[test]

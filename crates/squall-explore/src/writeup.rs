@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
+use heck::ToKebabCase;
 use squall::{Entry, FindingKind, describe_calls};
 
 use crate::cause::Harm;
@@ -34,14 +35,8 @@ pub(crate) fn title(schedule: &Schedule, harm: &Harm) -> String {
 
 /// As in `orphan-on-create-role`.
 pub(crate) fn folder_name(harm: &Harm, op: &str) -> String {
-    let (mut name, mut before) = (format!("{}-on-", harm.kind), '-');
-    for letter in op.rsplit('.').next().unwrap_or(op).chars().take(60) {
-        let parts = !letter.is_ascii_alphanumeric() || (letter.is_ascii_uppercase() && before.is_ascii_lowercase());
-        name.extend((parts && !name.ends_with('-')).then_some('-'));
-        name.extend(letter.is_ascii_alphanumeric().then_some(letter.to_ascii_lowercase()));
-        before = letter;
-    }
-    name.trim_end_matches('-').to_owned()
+    let verb: String = op.rsplit('.').next().unwrap_or(op).chars().take(60).collect();
+    format!("{}-on-{verb}", harm.kind).to_kebab_case()
 }
 
 /// The text as a Markdown block that nothing in it can end.
@@ -108,6 +103,7 @@ mod tests {
     fn any_operation_gives_a_plain_folder_name() {
         let name = |op| folder_name(&Harm { kind: FindingKind::Orphan, subject: String::new() }, op);
         assert_eq!(name("aws.iam.CreateRole"), "orphan-on-create-role");
+        assert_eq!(name("aws.iam.UploadSSHPublicKey"), "orphan-on-upload-ssh-public-key");
         assert_eq!(name("POST api.example.com/v1/a b/"), "orphan-on-com-v1-a-b");
         assert_eq!(name("GET host/../.."), "orphan-on");
     }

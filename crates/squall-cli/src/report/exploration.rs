@@ -74,9 +74,10 @@ pub fn columns(exploration: &Exploration) -> Vec<FaultKind> {
     FaultKind::ALL.iter().copied().filter(possible).collect()
 }
 
-/// The other faults that show a finding, as in `cut-body in apply, eof in update`.
+/// The other faults that show a finding, as in `cut-body in apply, eof on aws.iam.GetRole in update`.
 pub fn also(found: &Found) -> Option<String> {
-    let others: Vec<_> = found.also.iter().map(|it| format!("{} in {}", it.fault, it.phase)).collect();
+    let on = |op: &str| if op == found.op { String::new() } else { format!(" on {op}") };
+    let others: Vec<_> = found.also.iter().map(|it| format!("{}{} in {}", it.fault, on(&it.op), it.phase)).collect();
     (!others.is_empty()).then(|| format!("also from {}", others.join(", ")))
 }
 
