@@ -11,6 +11,11 @@ pub mod azure;
 pub mod databricks;
 pub mod ibm;
 
+#[doc(hidden)]
+pub mod fields;
+#[doc(hidden)]
+pub mod table;
+
 mod builtin;
 mod collection;
 mod framework;

@@ -1,5 +1,6 @@
 //! The tables in which a cloud says what it serves.
 
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -333,16 +334,28 @@ pub struct Resource {
     pub name: String,
     /// The kind of object that it is mainly about.
     pub object: String,
-    pub(crate) claims: fn(&Value) -> Vec<Claim>,
+    pub(crate) claims: Claims,
 }
+
+type Claims = Arc<dyn Fn(&Value) -> Vec<Claim> + Send + Sync + RefUnwindSafe>;
 
 impl Resource {
     /// A resource type. `claims` gets the attributes of one instance in state.
     pub fn new<T>(name: &str, object: Kind<'_, T>, claims: fn(&Value) -> Vec<Claim>) -> Self {
+        Self::claiming(name, object, claims)
+    }
+
+    /// As [`new`](Self::new), with a closure.
+    #[doc(hidden)]
+    pub fn claiming<T>(
+        name: &str,
+        object: Kind<'_, T>,
+        claims: impl Fn(&Value) -> Vec<Claim> + Send + Sync + RefUnwindSafe + 'static,
+    ) -> Self {
         Self {
             name: name.to_owned(),
             object: object.name().to_owned(),
-            claims,
+            claims: Arc::new(claims),
         }
     }
 }

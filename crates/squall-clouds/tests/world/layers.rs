@@ -54,7 +54,12 @@ fn a_cloud_uses_only_what_the_crate_exports() {
     for name in cloud_names() {
         for (path, code) in code_under(&name) {
             for found in module.captures_iter(&code) {
-                assert_eq!(found[1], name, "in {name}/{path:?}");
+                let is_exported = ["fields", "table"].contains(&&found[1]);
+                assert!(
+                    is_exported || found[1] == name,
+                    "{} in {name}/{path:?}",
+                    &found[0]
+                );
             }
         }
     }

@@ -11,6 +11,7 @@ mod rewrite;
 mod routes;
 mod shop;
 mod stubs;
+mod table;
 mod tokens;
 
 use std::time::Duration;

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::id::ResourceId;
-use super::json::text;
 use super::stored;
 use crate::azure::{TENANT_ID, graph, is_guid};
+use crate::fields::text;
 use crate::{Call, Error, Kind, View};
 
 pub const DEFINITION: &str = "Microsoft.Authorization/roleDefinitions";

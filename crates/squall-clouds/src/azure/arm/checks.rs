@@ -5,8 +5,8 @@ use squall_sim::leaves;
 
 use super::facts::Facts;
 use super::id::ResourceId;
-use super::json::text;
 use super::stored;
+use crate::fields::text;
 use crate::{Call, Error, Kind, View};
 
 pub const GROUP: &str = "Microsoft.Resources/resourceGroups";

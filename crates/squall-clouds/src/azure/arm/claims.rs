@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::id::{ResourceId, segments};
-use super::json::text;
 use crate::azure::{storage, vault};
+use crate::fields::text;
 use crate::{Claim, Kind, Request};
 
 pub fn claims(attributes: &Value) -> Vec<Claim> {

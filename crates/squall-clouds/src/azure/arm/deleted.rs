@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::facts::Facts;
 use super::id::ResourceId;
-use super::json::text;
 use super::{resources, stored};
+use crate::fields::text;
 use crate::{Answer, Call, Reply};
 
 /// The record that a resource leaves, and its id.

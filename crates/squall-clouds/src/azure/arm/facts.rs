@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use wildmatch::WildMatch;
 
 use super::id::ResourceId;
-use super::json::merge;
+use crate::fields::merge;
 use crate::{Answer, Call, Error, Kind, Problem, Reply};
 
 /// The rows that a scenario gives, by their type in lower case.

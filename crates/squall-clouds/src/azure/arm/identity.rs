@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::facts::Facts;
 use super::id::ResourceId;
-use super::json::{self, text};
 use super::stored;
 use crate::azure::{TENANT_ID, graph};
+use crate::fields::{self, text};
 use crate::{Call, Error, View};
 
 const USER_ASSIGNED: &str = "Microsoft.ManagedIdentity/userAssignedIdentities";
@@ -28,7 +28,7 @@ pub fn assign(
             ),
         };
         let ids = json!({"principalId": principal, "clientId": client, "tenantId": TENANT_ID});
-        json::merge(&mut resource["properties"], &ids);
+        fields::merge(&mut resource["properties"], &ids);
         return Ok(());
     }
     // A request that says nothing of identities leaves them as they are.
@@ -50,10 +50,10 @@ pub fn assign(
     } else {
         remove(call, old);
         if text(identity, "type").eq_ignore_ascii_case("None") {
-            json::take(resource, "identity");
+            fields::take(resource, "identity");
             return Ok(());
         }
-        json::merge(identity, &json!({"principalId": null, "tenantId": null}));
+        fields::merge(identity, &json!({"principalId": null, "tenantId": null}));
     }
     let attached = identity
         .get_mut("userAssignedIdentities")

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::facts::Facts;
 use super::id::{KIND_PREFIX, ResourceId};
-use super::json::text;
 use super::{HOST, SINGLE_NAME, authorization, checks, resources, stored, subscription, target};
+use crate::fields::text;
 use crate::{Answer, Call, Error, Kind, Reply, View};
 
 const PAGE_SIZE: usize = 1000;

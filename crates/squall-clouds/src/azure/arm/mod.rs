@@ -9,7 +9,6 @@ mod deleted;
 pub(super) mod facts;
 pub(super) mod id;
 mod identity;
-pub(super) mod json;
 mod list;
 pub(super) mod names;
 mod operations;

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::facts::Facts;
 use super::id::{ResourceId, short_type};
-use super::json::text;
 use super::stored;
+use crate::fields::text;
 use crate::{Call, Error, Kind, Reply, View};
 
 /// The id of the last resource that had a name, by its type and that name.

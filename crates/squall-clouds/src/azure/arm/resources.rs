@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::facts::Facts;
 use super::id::ResourceId;
-use super::json::{self, merge, text};
 use super::{
     authorization, checks, deleted, identity, names, operations, sites, stored, target, vaults,
 };
+use crate::fields::{self, merge, text};
 use crate::{Answer, Call, Error, Problem, Reply, View};
 
 pub fn get(call: &mut Call<'_>) -> Answer {
@@ -61,7 +61,7 @@ pub fn patch(call: &mut Call<'_>) -> Answer {
         .into_iter()
         .filter(|field| !changes[field].is_null())
     {
-        json::take(&mut resource, field);
+        fields::take(&mut resource, field);
     }
     merge(&mut resource, &changes);
     let resource = write(call, &id, &facts, resource)?;
@@ -173,7 +173,8 @@ pub fn store(
 
     let mut lists = Vec::new();
     for (collection, list) in &facts.inline {
-        if let Some(Value::Array(children)) = json::take(&mut sent, &format!("properties.{list}")) {
+        if let Some(Value::Array(children)) = fields::take(&mut sent, &format!("properties.{list}"))
+        {
             lists.push((collection.as_str(), children));
         }
     }

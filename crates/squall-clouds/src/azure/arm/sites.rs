@@ -4,9 +4,9 @@ use serde_json::{Map, Value, json};
 
 use super::facts::Facts;
 use super::id::ResourceId;
-use super::json::{self, merge, text};
 use super::stored;
 use crate::Call;
+use crate::fields::{self, merge, text};
 
 const SITES: [&str; 2] = ["Microsoft.Web/sites", "Microsoft.Web/sites/slots"];
 
@@ -14,11 +14,11 @@ pub fn move_config(call: &mut Call<'_>, id: &ResourceId, site: &mut Value) {
     if !SITES.iter().any(|it| id.is(it)) {
         return;
     }
-    let Some(mut config) = json::take(site, "properties.siteConfig").filter(Value::is_object)
+    let Some(mut config) = fields::take(site, "properties.siteConfig").filter(Value::is_object)
     else {
         return;
     };
-    if let Some(Value::Array(settings)) = json::take(&mut config, "appSettings") {
+    if let Some(Value::Array(settings)) = fields::take(&mut config, "appSettings") {
         let pairs = settings
             .iter()
             .map(|it| (text(it, "name").to_owned(), it["value"].clone()));

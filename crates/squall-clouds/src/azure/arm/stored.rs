@@ -5,9 +5,9 @@ use squall_sim::draw;
 
 use super::facts::Facts;
 use super::id::{KIND_PREFIX, ResourceId};
-use super::json::{self, fill, fill_fields, items, text};
 use super::template::Placeholders;
 use super::{authorization, identity, subscription, tidy};
+use crate::fields::{self, fill, fill_fields, items, text};
 use crate::{Call, Kind, View};
 
 /// A resource that has been written.
@@ -125,7 +125,7 @@ pub fn set_state(resource: &mut Value, state: &str) {
 
 /// Stores a resource with a new etag. One that `comes_with_another` is never an orphan.
 pub fn write(call: &mut Call<'_>, id: &ResourceId, resource: &mut Value, comes_with_another: bool) {
-    json::take(resource, "etag");
+    fields::take(resource, "etag");
     let digest = draw(0, &[resource.to_string().as_bytes()]);
     resource["etag"] = format!("W/\"{digest:016x}\"").into();
     let kind = id.kind();

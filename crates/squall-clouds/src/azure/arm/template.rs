@@ -7,8 +7,8 @@ use serde_json::Value;
 use squall_sim::{draw, leaves};
 
 use super::id::ResourceId;
-use super::json::at;
 use crate::azure::TENANT_ID;
+use crate::fields::{self, at};
 
 const NAMES: [&str; 15] = [
     "id",
@@ -40,43 +40,7 @@ pub struct Placeholders<'a> {
 
 impl Placeholders<'_> {
     pub fn expand(&self, template: &Value) -> Value {
-        match template {
-            Value::String(text) => self.expand_text(text),
-            Value::Array(items) => items.iter().map(|item| self.expand(item)).collect(),
-            Value::Object(fields) => {
-                let expanded = fields
-                    .iter()
-                    .map(|(name, field)| (name.clone(), self.expand(field)));
-                Value::Object(expanded.collect())
-            }
-            other => other.clone(),
-        }
-    }
-
-    /// A text that is one placeholder and no more keeps the type of what it stands for.
-    fn expand_text(&self, text: &str) -> Value {
-        if let Some(plain) = text.strip_prefix("base64:") {
-            let plain = self.expand_text(plain);
-            return BASE64_STANDARD
-                .encode(plain.as_str().unwrap_or_default())
-                .into();
-        }
-        let mut expanded = String::new();
-        let mut rest = text;
-        while let Some((before, name, after)) = next_placeholder(rest) {
-            let value = self.value(name);
-            if name.len() + 2 == text.len() {
-                return value;
-            }
-            expanded += before;
-            match value {
-                Value::String(text) => expanded += &text,
-                Value::Null => {}
-                other => expanded += &other.to_string(),
-            }
-            rest = after;
-        }
-        (expanded + rest).into()
+        fields::expand(template, &mut |name| self.value(name))
     }
 
     fn value(&self, placeholder: &str) -> Value {
@@ -136,23 +100,10 @@ fn without_label(placeholder: &str) -> &str {
     placeholder.split(':').next().unwrap_or_default()
 }
 
-/// The text before the first placeholder, its name, and the text after it. Other braces, as in JSON, are plain text.
-fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
-    text.match_indices('{').find_map(|(start, _)| {
-        let (name, after) = text[start + 1..].split_once('}')?;
-        let is_name = !name.is_empty()
-            && name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || ".:_".contains(c));
-        is_name.then_some((&text[..start], name, after))
-    })
-}
-
 /// Refuses a row that has an unknown placeholder.
 pub fn check(row: &Value) -> Result<(), String> {
     for (path, text) in leaves(row) {
-        let mut rest = &*text;
-        while let Some((_, name, after)) = next_placeholder(rest) {
+        for name in fields::placeholders(&text) {
             let is_field = name.starts_with('.') || name.starts_with("request.");
             if !is_field && !NAMES.contains(&without_label(name)) {
                 let known = NAMES.join(", ");
@@ -160,7 +111,6 @@ pub fn check(row: &Value) -> Result<(), String> {
                     "`{{{name}}}` in `{path}` is no placeholder; those are {known}, .FIELD, ..FIELD and request.FIELD"
                 ));
             }
-            rest = after;
         }
     }
     Ok(())

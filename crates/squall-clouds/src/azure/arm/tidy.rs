@@ -4,16 +4,16 @@ use serde_json::{Value, json};
 
 use super::facts::Facts;
 use super::id::ResourceId;
-use super::json::{self, at, text};
 use super::stored::set_state;
+use crate::fields::{self, at, text};
 
 pub fn tidy(id: &ResourceId, facts: &Facts, resource: &mut Value) {
     for path in &facts.hides {
-        json::take(resource, path);
+        fields::take(resource, path);
     }
     for path in &facts.hides_empty {
         if [Value::Null, json!({})].contains(at(resource, path)) {
-            json::take(resource, path);
+            fields::take(resource, path);
         }
     }
     if facts.adds_dates {

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::id::ResourceId;
-use super::json::{self, items, text};
 use super::{checks, operations, resources, stored};
 use crate::azure::vault;
+use crate::fields::{self, items, text};
 use crate::{Answer, Call, Error, Reply};
 
 pub const VAULT: &str = "Microsoft.KeyVault/vaults";
@@ -26,7 +26,8 @@ pub fn prepare(call: &mut Call<'_>, id: &ResourceId, vault: &mut Value) -> Resul
     if !id.is(VAULT) {
         return Ok(());
     }
-    let recovers = json::take(vault, "properties.createMode").is_some_and(|mode| mode == "recover");
+    let recovers =
+        fields::take(vault, "properties.createMode").is_some_and(|mode| mode == "recover");
     let deleted_id = deleted_id(id, vault);
     let Some((deleted, deleted_id)) =
         deleted_id.and_then(|id| Some((stored::read(call, None, &id)?, id)))

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::azure::arm::id::ResourceId;
-use crate::azure::arm::json::text;
 use crate::azure::arm::{authorization, names, stored};
+use crate::fields::text;
 use crate::{Call, Error, View};
 
 pub const ACCOUNT: &str = "Microsoft.Storage/storageAccounts";

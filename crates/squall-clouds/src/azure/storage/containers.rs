@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 use super::{account, route};
 use crate::azure::arm::facts::Facts;
 use crate::azure::arm::id::{ResourceId, short_type};
-use crate::azure::arm::json::merge;
 use crate::azure::arm::{resources, stored};
+use crate::fields::merge;
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Reply, View};
 
 /// What a storage service keeps its data in.

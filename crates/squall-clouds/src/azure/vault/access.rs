@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::HOST_SUFFIX;
 use crate::azure::arm::id::ResourceId;
-use crate::azure::arm::json::{items, text};
 use crate::azure::arm::{authorization, names, stored, vaults};
 use crate::azure::{Refusal, TENANT_ID, check_access_token};
+use crate::fields::{items, text};
 use crate::{Call, Error, View};
 
 const RESOURCE: &str = "https://vault.azure.net";

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::items::{CERTIFICATE, KEY, Named, SECRET};
 use super::keys::{KeyProperties, public_key};
 use super::operation;
-use crate::azure::arm::json::{fill, items};
+use crate::fields::{fill, items};
 use crate::{Answer, Call, Catalog, Error, Problem, Reply};
 
 /// What comes before the 32 bytes of an Ed25519 key in PKCS #8. Such a key signs alike in every run.

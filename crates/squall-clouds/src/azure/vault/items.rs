@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::access::Vault;
 use super::operation;
-use crate::azure::arm::json::{merge, text};
+use crate::fields::{merge, text};
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, View};
 
 pub struct Sort {

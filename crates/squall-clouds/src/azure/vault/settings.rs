@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::access::Vault;
 use super::operation;
-use crate::azure::arm::json::merge;
+use crate::fields::merge;
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply};
 
 /// By `<vault>/contacts` or `<vault>/issuers/<name>`.
