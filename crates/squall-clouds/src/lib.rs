@@ -45,4 +45,5 @@ pub use crate::framework::world::{Admitted, Answering, Forward, World};
 pub use crate::framework::{
     advice::Advice,
     provider::{AccountApi, Provider, Renewal},
+    setup::SuiteSetup,
 };

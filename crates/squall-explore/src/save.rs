@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use squall::{
-    Check, Configuration, Error, FindingKind, Plan, Result, Rule, Runner, Scenario, Swaps, Tools,
+    Case, Check, Configuration, Error, Expect, FindingKind, KnownBug, Plan, Result, Rule, Runner,
+    Scenario, Swaps, Tools,
 };
 use walkdir::WalkDir;
 
@@ -115,6 +116,7 @@ pub(crate) fn write(
                 .take()
                 .filter(|args| *args != squall::Args::List(Vec::new()));
         }
+        mark_as_known_bug(&mut scenario);
         let comment: String = schedule
             .injections
             .iter()
@@ -132,6 +134,17 @@ pub(crate) fn write(
     };
     fill().inspect_err(|_| _ = fs::remove_dir_all(&folder))?;
     Ok(folder)
+}
+
+/// Moves what the last step expects of the bug to a `known_bug` case. A build that is swapped in must then succeed.
+fn mark_as_known_bug(scenario: &mut Scenario) {
+    let Some(step) = scenario.steps.last_mut() else {
+        return;
+    };
+    let bug = std::mem::replace(&mut step.expect, Expect::ok());
+    let mut case = Case::new("default").expect(step.label(), bug);
+    case.known_bug = Some(KnownBug::Flag(true));
+    scenario.cases.push(case);
 }
 
 /// The files of a root module that declare something, if they are short.

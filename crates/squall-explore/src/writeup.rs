@@ -13,6 +13,13 @@ use crate::trial::Trial;
 /// More calls would bury the few that matter.
 const MOST_LINES: usize = 12;
 
+const TO_REPRODUCE: &str = "
+## To reproduce
+
+Run `squall run .` in this folder. It passes for as long as the pinned release has the bug. With
+`--provider SOURCE=CHECKOUT` it is a regression test, which fails until that checkout is fixed.
+";
+
 /// As in `A lost reply on aws.iam.CreateRole during apply leaves an orphaned aws.iam.role`.
 pub(crate) fn title(schedule: &Schedule, symptom: &Symptom) -> String {
     let subject = &symptom.subject;
@@ -144,7 +151,7 @@ pub(crate) fn report(
         fenced("text", &lines.join("\n"))
     );
 
-    page += "\n## To reproduce\n\nRun `squall run .` in this folder. It passes for as long as the bug is there.\n";
+    page += TO_REPRODUCE;
     page.extend(
         files
             .iter()

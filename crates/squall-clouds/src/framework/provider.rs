@@ -1,6 +1,10 @@
 //! What the rest of squall knows of the terraform provider of a built-in cloud.
 
-/// The facts about a provider that the toolchain and `squall replay` go by.
+use std::collections::BTreeMap;
+
+use super::setup::SuiteSetup;
+
+/// The facts about a provider that the toolchain, `squall exec` and `squall replay` go by.
 ///
 /// A cloud needs the five that [`Provider::new`] takes. The others help `replay` with reports that say little.
 #[doc(hidden)]
@@ -47,6 +51,9 @@ pub struct Provider {
     pub blank_host: Option<(&'static str, &'static str)>,
     /// Whether a bare version such as 0.12 or 1.9 under its heading must be terraform's, as it has no such release.
     pub lacks_terraforms_versions: bool,
+
+    /// Fills in what its own acceptance tests want, given the variables that the user has set.
+    pub acceptance_tests: fn(&BTreeMap<String, String>, &mut SuiteSetup),
 }
 
 /// A client shows the credential that it signs in with only when its access token is near its end.
@@ -101,6 +108,7 @@ impl Provider {
             unrouted_hosts: &[],
             blank_host: None,
             lacks_terraforms_versions: false,
+            acceptance_tests: |_, _| {},
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::{Map, Value};
+
 /// What a client has already been given.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -67,5 +69,29 @@ impl Environment {
     /// Sets a variable.
     pub fn set(&mut self, name: &str, value: impl Into<String>) {
         self.variables.insert(name.to_owned(), value.into());
+    }
+}
+
+/// What a provider's own acceptance tests want beyond credentials. `squall exec` sets it up for each test binary.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct SuiteSetup {
+    /// Environment variables. The user's own win over these, and these over the cloud's usual ones.
+    pub variables: BTreeMap<String, String>,
+    /// Objects that the tests expect to exist, each as its kind and the other keys of a `[[given]]`.
+    pub objects: Vec<(String, Map<String, Value>)>,
+}
+
+impl SuiteSetup {
+    /// Sets a variable. `${token:KIND}` in the value becomes a fresh credential.
+    pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        self.variables.insert(name.to_owned(), value.into());
+    }
+
+    /// Adds an object, with the keys of a `[[given]]` as a JSON object.
+    pub fn give(&mut self, kind: &str, fields: Value) {
+        let fields = fields.as_object().cloned().unwrap_or_default();
+        self.objects.push((kind.to_owned(), fields));
     }
 }

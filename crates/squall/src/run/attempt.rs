@@ -78,11 +78,14 @@ impl Session {
             .progress
             .logs
             .next(&self.work, words.first().map(String::as_str));
-        self.run_command(
-            command,
-            step.timeout.map_or(TIMEOUT, |timeout| timeout.0),
-            &logs,
-        )
+        let trace = logs.stdout.with_extension("log");
+        self.runner.terraform_log.direct(&mut command, &trace);
+        let timeout = step.timeout.map_or(TIMEOUT, |timeout| timeout.0);
+        let ran = self.run_command(command, timeout, &logs);
+        let verb = words.first().map_or("", String::as_str);
+        let heading = format!("{}, step `{}`: {verb}", self.plan.name(), step.label());
+        self.runner.terraform_log.deliver(&heading, &trace)?;
+        ran
     }
 
     fn run_command(&mut self, command: Command, timeout: Duration, logs: &LogFiles) -> Result<Ran> {

@@ -32,6 +32,7 @@ mod state;
 mod state_files;
 mod steps;
 mod temporary;
+mod terraform_log;
 mod terragrunt;
 mod tools;
 mod work;
@@ -51,6 +52,7 @@ use squall_toolchain::Toolchain;
 pub(crate) use self::random::RandomValues;
 pub use self::session::{Checkpoint, Session};
 pub use self::temporary::work_parent;
+use self::terraform_log::TerraformLog;
 pub use self::terragrunt::TerragruntUnit;
 use crate::configuration::{Configuration, ParseCache};
 use crate::scenario::short_source;
@@ -87,6 +89,7 @@ pub struct Runner {
     cancel: Cancel,
     parse_cache: ParseCache,
     engines: Engines,
+    terraform_log: TerraformLog,
 }
 
 /// Which cases leave their work folder behind, with each command's output in it.
@@ -112,7 +115,8 @@ pub enum Event<'a> {
 }
 
 impl Runner {
-    /// A runner with the built-in clouds. It reads `SQUALL_CACHE`, `SQUALL_SOURCES`, `INSTA_UPDATE` and `CI`.
+    /// A runner with the built-in clouds. It reads `SQUALL_CACHE`, `SQUALL_SOURCES`, `INSTA_UPDATE`, `CI`, and
+    /// `TF_LOG` with its kin.
     pub fn new() -> Result<Self> {
         Ok(Self {
             clouds: Clouds::builtin(),
@@ -127,6 +131,7 @@ impl Runner {
             cancel: Cancel::default(),
             parse_cache: ParseCache::default(),
             engines: Engines::default(),
+            terraform_log: TerraformLog::from_env(),
         })
     }
 

@@ -45,14 +45,21 @@ impl Scenario {
         let folder = self.path().map(folder_of).unwrap_or_default();
         let (file, pins) = (anchored(&self.tools, &folder), anchored(&pins, &folder));
         let own = layered([&file, &pins]);
-        let tools = layered([&file, &anchored(swaps, Path::new("")), &pins]);
+        let swaps = anchored(swaps, Path::new(""));
+        let tools = layered([&file, &swaps, &pins]);
+        // What is at a path may have been fixed since the file named it.
+        let is_rebuilt = |(source, tool): (&String, &String)| {
+            let is_swappable =
+                own.providers.contains_key(source) && !pins.providers.contains_key(source);
+            is_swappable && Path::new(tool).is_absolute()
+        };
         // A provider that the file does not name may be one that this configuration never uses.
         let other =
             |(source, version): (&String, &String)| tools.providers.get(source) != Some(version);
         let core = (&own.terraform, &own.tofu) != (&tools.terraform, &tools.tofu);
         let swapped =
             core || own.providers.iter().any(other) || (own.providers.is_empty() && own != tools);
-        Ok((tools, swapped))
+        Ok((tools, swapped || swaps.providers.iter().any(is_rebuilt)))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Runs a command of the user's against the fakes, in the current folder and on this process's own streams.
 
+mod suite;
+
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -144,6 +146,7 @@ impl Session {
         }
 
         self.prepare_engine()?;
+        let step = &self.with_suite_setup(step, &invocation)?;
         self.start_clock();
         let command = self.user_command(&program, &invocation, step, copies.path())?;
         let timeout = step.timeout.map_or(NO_TIMEOUT, |timeout| timeout.0);
@@ -168,6 +171,28 @@ impl Session {
         }
         self.account_for_engine()?;
         Ok(exit)
+    }
+
+    /// Makes the objects that a known provider's acceptance tests expect, and returns the step with their variables.
+    fn with_suite_setup(&mut self, step: &Step, invocation: &Invocation<'_>) -> Result<Step> {
+        let mut step = step.clone();
+        if !invocation.is_go_test() {
+            return Ok(step);
+        }
+        let setup = suite::setup_for(&invocation.here, &step.env);
+        for (kind, fields) in &setup.objects {
+            // A scenario may have made it already, so this is no error.
+            let given = self.fakes.world().give(kind, fields);
+            if let Err(why) = given {
+                let notice =
+                    format!("a {kind} that this provider's tests expect was not made: {why}");
+                self.progress.outcome.notice(notice);
+            }
+        }
+        for (name, value) in setup.variables {
+            step.env.entry(name).or_insert(value);
+        }
+        Ok(step)
     }
 
     /// Refuses what cannot be run safely. If the command may run but must not start terraform, returns the reason.

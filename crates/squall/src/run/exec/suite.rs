@@ -1,0 +1,30 @@
+//! What the acceptance tests of a known provider want before they run.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use squall_clouds::{Provider, SuiteSetup};
+
+/// The set-up for the tests of the Go module that this folder is in. `given` holds the variables that the user has set.
+pub(super) fn setup_for(folder: &Path, given: &BTreeMap<String, String>) -> SuiteSetup {
+    let mut setup = SuiteSetup::default();
+    if let Some(provider) = module_of(folder).and_then(|module| provider_of(&module)) {
+        (provider.acceptance_tests)(given, &mut setup);
+    }
+    setup
+}
+
+fn module_of(folder: &Path) -> Option<String> {
+    let mut files = folder.ancestors().map(|folder| folder.join("go.mod"));
+    let text = files.find_map(|file| fs::read_to_string(file).ok())?;
+    let mut lines = text.lines().map(str::trim);
+    let rest = lines.find_map(|line| line.strip_prefix("module"))?;
+    Some(rest.split_whitespace().next()?.trim_matches('"').to_owned())
+}
+
+/// A fork has another owner, so only the repository's name counts.
+fn provider_of(module: &str) -> Option<&'static Provider> {
+    let mut parts = module.split('/');
+    Provider::named(parts.find_map(|part| part.strip_prefix("terraform-provider-"))?)
+}
