@@ -92,8 +92,8 @@ fn run_steps(squall: &Path, folder: &Path, release: &str, steps: &str) -> Result
     let output = command.output()?;
     fs::write(folder.join("report.txt"), &output.stderr)?;
     // There is no report if `terraform init` refuses the files.
-    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    Ok(report["cases"][0].clone())
+    let cases = crate::report::cases(&output.stdout, &output.stderr).unwrap_or_default();
+    Ok(cases.into_iter().next().unwrap_or_default())
 }
 
 fn grade(squall: &Path, folder: &Path, release: &str, example: &str) -> Result<Grade> {

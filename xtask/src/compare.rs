@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 
 /// How often a case is run again with no shim, to see whether its calls differ from one such run to the next.
@@ -72,11 +72,7 @@ fn run_cases(squall: &Path, flags: &[&str], arguments: &[OsString]) -> Result<Ve
     let mut command = Command::new(squall);
     command.args(["run", "--json"]).args(flags).args(arguments);
     let output = command.env("INSTA_UPDATE", "no").output()?;
-    let report: Value = serde_json::from_slice(&output.stdout)
-        .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
-    let cases = report["cases"]
-        .as_array()
-        .context("the report has no cases")?;
+    let cases = crate::report::cases(&output.stdout, &output.stderr)?;
     Ok(cases.iter().map(Case::new).collect())
 }
 

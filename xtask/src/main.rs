@@ -5,6 +5,7 @@ mod bench;
 mod compare;
 mod generate;
 mod image;
+mod report;
 mod run;
 mod soak;
 

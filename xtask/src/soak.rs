@@ -7,8 +7,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{hint, thread};
 
-use anyhow::{Context, Result};
-use serde_json::Value;
+use anyhow::Result;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,18 +36,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
             0
         };
         let output = beside_busy_loops(loops, || squall.output())?;
-        let told = String::from_utf8_lossy(&output.stderr);
-        let report: Value =
-            serde_json::from_slice(&output.stdout).with_context(|| told.to_string())?;
-        let cases = report["cases"]
-            .as_array()
-            .context("the report has no cases")?;
+        let cases = crate::report::cases(&output.stdout, &output.stderr)?;
         cases
             .iter()
             .filter_map(|case| case["verdict"].as_str())
             .for_each(|it| *verdicts.entry(it.into()).or_default() += 1);
         if cases.iter().any(|case| case["verdict"] == "fail") {
-            eprint!("{told}");
+            eprint!("{}", String::from_utf8_lossy(&output.stderr));
         }
         println!("after round {round}, beside {loops} busy loops: {verdicts:?}");
     }

@@ -6,7 +6,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::Bench;
@@ -30,16 +30,12 @@ pub struct Timed {
 
 impl Timed {
     pub fn json(&self) -> Result<Value> {
-        serde_json::from_str(&self.stdout)
-            .with_context(|| format!("no JSON was printed: {}", self.stderr))
+        crate::report::document(self.stdout.as_bytes(), self.stderr.as_bytes())
     }
 
     /// The cases of a `--json` report.
     pub fn cases(&self) -> Result<Vec<Value>> {
-        self.json()?["cases"]
-            .as_array()
-            .cloned()
-            .context("the report has no cases")
+        crate::report::cases(self.stdout.as_bytes(), self.stderr.as_bytes())
     }
 
     /// The sum of one field over the cases.
