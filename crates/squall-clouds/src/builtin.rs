@@ -1,8 +1,9 @@
 //! The clouds that come with squall.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use crate::{Cloud, Clouds, Provider};
+use crate::{Cloud, Clouds, Provider, SuiteSetup};
 
 /// A cloud, and the terraform providers that call it.
 type Row = (fn() -> Arc<dyn Cloud>, &'static [Provider]);
@@ -27,6 +28,19 @@ impl Provider {
     /// The provider of a built-in cloud that has this name.
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::builtin().find(|provider| provider.name() == name)
+    }
+}
+
+impl SuiteSetup {
+    /// What the tests of the provider with this name want. `given` holds the variables that the user has set.
+    pub fn of(provider: &str, given: &BTreeMap<String, String>) -> Self {
+        let mut setup = Self::default();
+        match Provider::named(provider) {
+            Some(provider) => (provider.acceptance_tests)(given, &mut setup),
+            None if provider == "azurerm" => crate::azure::azurerm_suite::set_up(&mut setup),
+            None => {}
+        }
+        setup
     }
 }
 

@@ -44,6 +44,6 @@ pub use crate::framework::setup::{Environment, Setup};
 pub use crate::framework::world::{Admitted, Answering, Forward, World};
 pub use crate::framework::{
     advice::Advice,
-    provider::{AccountApi, Provider, Renewal},
+    provider::{AccountApi, InProcess, Provider, Renewal},
     setup::SuiteSetup,
 };

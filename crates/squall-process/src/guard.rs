@@ -24,6 +24,15 @@ pub trait FileGuard {
 
     /// The copies that take the changes that are held back.
     fn copies(&mut self) -> &mut PrivateCopies;
+
+    /// Is told before a file is opened for writing or removed, whether or not it has a private copy. The program
+    /// waits meanwhile, and time is not skipped.
+    fn observe(&mut self, _change: &Change<'_>) {}
+
+    /// Whether [`observe`](Self::observe) is also told of each file that is opened for reading.
+    fn observes_reads(&self) -> bool {
+        false
+    }
 }
 
 /// A change that a program is about to make.
@@ -54,6 +63,8 @@ pub enum ChangeKind {
     Make,
     /// Removes it, or renames it to another path.
     Remove,
+    /// Opens it for reading. Only [`FileGuard::observe`] is told of this, with the path as the program wrote it.
+    Read,
 }
 
 /// A running terraform or OpenTofu.

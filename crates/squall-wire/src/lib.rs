@@ -7,6 +7,7 @@ mod connection;
 mod control;
 mod exchange;
 mod limits;
+mod observations;
 mod pool;
 mod server;
 mod standalone;
@@ -15,4 +16,6 @@ mod upstream;
 
 pub use crate::authority::Authority;
 pub use crate::limits::{BODY_BYTES, CONNECTIONS, HEADER_BYTES};
+#[doc(hidden)]
+pub use crate::observations::Observations;
 pub use crate::server::{Options, Server};

@@ -17,6 +17,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 
 use crate::authority::Authority;
+use crate::observations::Observations;
 use crate::pool::Pool;
 use crate::{connection, standalone};
 
@@ -51,6 +52,7 @@ pub(crate) struct Shared {
     world: Mutex<World>,
     /// What a reset goes back to.
     start: Mutex<World>,
+    observations: Mutex<Observations>,
     pub address: SocketAddr,
     pub token: Option<String>,
     pub authority: Arc<Authority>,
@@ -77,7 +79,13 @@ impl Shared {
         lock(&self.world)
     }
 
+    /// To hold the world's lock too, take that one first.
+    pub(crate) fn observations(&self) -> MutexGuard<'_, Observations> {
+        lock(&self.observations)
+    }
+
     pub(crate) fn reset(&self) {
+        self.observations().findings.clear();
         self.world().rewind(&lock(&self.start));
     }
 
@@ -161,6 +169,7 @@ impl Server {
         let shared = Arc::new(Shared {
             start: Mutex::new(world.clone()),
             world: Mutex::new(world),
+            observations: Mutex::default(),
             address: listener.local_addr()?,
             token,
             authority,
@@ -194,6 +203,12 @@ impl Server {
     /// Locks the world. No call is answered until the guard is dropped.
     pub fn world(&self) -> MutexGuard<'_, World> {
         self.shared.world()
+    }
+
+    /// Locks the findings and the names of tests, which the control API shares with its clients.
+    #[doc(hidden)]
+    pub fn observations(&self) -> MutexGuard<'_, Observations> {
+        self.shared.observations()
     }
 
     /// Makes the world as it is now the one that [`reset`](Self::reset) goes back to.

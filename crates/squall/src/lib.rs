@@ -42,6 +42,8 @@ mod error;
 mod fakes;
 mod finding;
 #[cfg(feature = "runner")]
+mod go_test;
+#[cfg(feature = "runner")]
 mod harness;
 mod outcome;
 mod problem;
@@ -77,6 +79,8 @@ pub use crate::error::{Error, Result};
 pub use crate::fakes::{Fakes, FakesBuilder};
 pub use crate::finding::{Finding, FindingKind};
 #[cfg(feature = "runner")]
+pub use crate::go_test::write_go_test;
+#[cfg(feature = "runner")]
 pub use crate::harness::Suite;
 #[doc(hidden)]
 pub use crate::outcome::Cause;
@@ -84,6 +88,9 @@ pub use crate::outcome::{ErrorPlace, Outcome, StepOutcome, Verdict};
 pub use crate::problem::{Problem, ProblemKind};
 pub use crate::remedy::{Remedy, RemedyKind};
 pub use crate::report::describe_calls;
+#[cfg(feature = "runner")]
+#[doc(hidden)]
+pub use crate::run::ExecOptions;
 #[cfg(feature = "runner")]
 pub use crate::run::TerragruntUnit;
 #[cfg(feature = "runner")]

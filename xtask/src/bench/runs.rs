@@ -112,7 +112,8 @@ pub fn cluster(bench: &Bench) -> Result<Vec<Figure>> {
 
 pub fn go_test(bench: &Bench) -> Result<Vec<Figure>> {
     let once = || {
-        let mut command = bench.squall(&["exec", "--", "go", "test", "./..."]);
+        let mut command =
+            bench.squall(&["exec", "--", "go", "test", "./...", "-run", "TestAccGroup"]);
         let run = time(command.current_dir(bench.files.join("examples/terraform-provider-crew")))?
             .succeeded()?;
         ensure!(
@@ -124,7 +125,7 @@ pub fn go_test(bench: &Bench) -> Result<Vec<Figure>> {
     once()?;
     let first = once()?;
     let second = once()?;
-    let what = "`squall exec -- go test ./...` with 15 minutes of retries, the slower of two";
+    let what = "`squall exec -- go test` with 15 minutes of retries, the slower of two";
     Ok(vec![Figure::at_most(what, first.max(second), 10.0, " s")])
 }
 

@@ -29,6 +29,10 @@ pub struct Args {
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
 
+    /// Also write each finding as a Go test for the provider's repository, in the finding's folder
+    #[arg(long, requires = "out")]
+    go_test: bool,
+
     /// Do not try the remedies after the search
     #[arg(long)]
     no_remedies: bool,
@@ -171,6 +175,12 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
     let mut exploration = or_unavailable(explored, args.json)?;
     if args.out.is_none() {
         forget_files(&mut exploration);
+    }
+    if args.go_test {
+        for found in &exploration.findings {
+            let written = super::go_test::write(&found.scenario)?;
+            exploration.notices.push(written);
+        }
     }
     say(args.json, &describe(&exploration));
     if args.json {

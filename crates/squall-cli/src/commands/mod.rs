@@ -1,10 +1,12 @@
 //! One module for each command: its `Args`, and a `run` that returns how to exit.
 
+mod go_test;
 mod module;
 pub mod options;
 mod scenario_choice;
 mod shard;
 
+mod attach;
 mod bisect;
 mod check;
 mod completions;

@@ -5,12 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
 use squall::sim::unknown;
-use squall::{Fakes, Plan, Runner, Scenario, Step};
-
-use crate::report::output::eprint_line;
-use crate::report::style::WARNING;
-use crate::report::terminal::time;
-use crate::report::text::count;
+use squall::{Plan, Runner, Scenario, Step};
 
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Scenario")]
@@ -61,51 +56,4 @@ fn choose<T>(
         Some(index) => Ok(all.swap_remove(index)),
         None => bail!(unknown(what, name, all.iter().map(name_of))),
     }
-}
-
-/// Says on stderr what the fakes saw. It says nothing if no client called them.
-pub fn sum_up(fakes: &Fakes) {
-    let world = fakes.world();
-    let calls = world.journal().last_call();
-    let limits: Vec<_> = world.limits_reached().map(str::to_owned).collect();
-    if calls == 0 && limits.is_empty() {
-        return;
-    }
-    let calls = count(calls as usize, "call");
-    let mut summary = format!("{calls} in {} simulated", time(world.clock().now()));
-    for (_, tally) in world.schedule().rules() {
-        if tally.fired > 0 {
-            let times = count(tally.fired as usize, "time");
-            summary += &format!("; {} fired {times}", tally.name);
-        }
-    }
-    eprint_line(&format!("squall: {summary}"));
-
-    // After a reset the rules have counted nothing, which is no news.
-    let was_reset = world.journal().iter().next().is_none();
-    drop(world);
-    let problems = if was_reset {
-        Vec::new()
-    } else {
-        fakes.problems()
-    };
-    for problem in &problems {
-        warn(&format!(
-            "expected {}, but {}",
-            problem.expected, problem.actual
-        ));
-    }
-    for limit in &limits {
-        if !problems
-            .iter()
-            .any(|problem| problem.actual.contains(limit))
-        {
-            warn(limit);
-        }
-    }
-}
-
-/// Prints a warning on stderr.
-pub fn warn(warning: &str) {
-    eprint_line(&format!("{WARNING}warning:{WARNING:#} {warning}"));
 }

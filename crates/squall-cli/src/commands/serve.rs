@@ -10,9 +10,10 @@ use squall::clouds::Setup;
 use squall::wire::Options;
 use squall::{Cancel, Fakes, Pace, Runner};
 
-use super::scenario_choice::{ScenarioChoice, sum_up, warn};
+use super::scenario_choice::ScenarioChoice;
 use crate::exit::Exit;
 use crate::report::shell::Shell;
+use crate::report::summary::{Summary, warn};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -77,7 +78,12 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         .pace(Pace::Real)
         .options(Options { listen, token })
         .start()?;
-    let variables = fakes.enter(&step, setup)?.variables;
+    let mut variables = fakes.enter(&step, setup)?.variables;
+    // AWS's clients prefer this to every other name, and the user's shell may have one for a company's proxy.
+    if std::env::var_os("AWS_CA_BUNDLE").is_some() {
+        let ca_file = fakes.ca_file().display().to_string();
+        variables.insert("AWS_CA_BUNDLE".to_owned(), ca_file);
+    }
     fakes.server().stand_alone(choice.names_a_step())?;
     let shell = if json {
         Shell::Json
@@ -98,6 +104,6 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         reached.difference(&announced).for_each(|limit| warn(limit));
         announced = reached;
     }
-    sum_up(&fakes);
+    Summary::of_fakes(&fakes).print(false);
     Ok(Exit::AS_EXPECTED)
 }

@@ -10,5 +10,6 @@ pub mod output;
 pub mod pulse;
 pub mod shell;
 pub mod style;
+pub mod summary;
 pub mod terminal;
 pub mod text;

@@ -6,8 +6,8 @@
 //!
 //! After `<!-- file: PATH -->` a block is written to that file, and after `<!-- append: PATH -->` added to it.
 //!
-//! A page's blocks run in order, in one shell and a folder of their own. `scenarios`, `snapshots` and `examples` are
-//! linked in for a page whose commands name them, and `SQUALL_URL` is that of a `squall serve`.
+//! A page's blocks run in order, in one shell and a folder of their own. `scenarios`, `snapshots`, `examples` and
+//! `squalltest` are linked in for a page whose commands name any, and `SQUALL_URL` is that of a `squall serve`.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -94,7 +94,7 @@ impl Script {
     /// Fails with what went wrong, and all that was printed.
     fn run(&self) -> Result<(), String> {
         let place = Place::new();
-        for folder in ["scenarios", "snapshots", "examples"] {
+        for folder in ["scenarios", "snapshots", "examples", "squalltest"] {
             if self.text.contains(" scenarios") || self.text.contains(" examples") {
                 std::os::unix::fs::symlink(root().join(folder), place.path(folder)).unwrap();
             }

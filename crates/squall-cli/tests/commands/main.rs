@@ -3,10 +3,12 @@
 
 mod check;
 mod clock;
+mod debugging;
 mod docs;
 mod downloads;
 mod engine;
 mod exec;
+mod go_module;
 mod hosts;
 mod mishaps;
 mod place;

@@ -27,7 +27,10 @@ fn build_spy(name: &str, replacements: &[(&str, &str)]) -> PathBuf {
     let example =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/terraform-provider-crew");
     for file in ["go.mod", "go.sum"] {
-        fs::copy(example.join(file), folder.join(file)).unwrap();
+        let text = fs::read_to_string(example.join(file)).unwrap();
+        let lines = text.split_inclusive('\n');
+        let kept: String = lines.filter(|line| !line.contains("squalltest")).collect();
+        fs::write(folder.join(file), kept).unwrap();
     }
     let mut source = include_str!("spy.go").to_owned();
     for (from, to) in replacements {

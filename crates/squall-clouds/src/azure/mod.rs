@@ -5,6 +5,7 @@
 
 mod access;
 mod arm;
+pub(crate) mod azurerm_suite;
 mod ci;
 mod entra;
 mod environment;

@@ -4,6 +4,14 @@ use super::ACCESS_TOKEN;
 use crate::{Advice, Provider, Renewal};
 
 pub(crate) const PROVIDERS: &[Provider] = &[Provider {
+    in_process: Some(crate::InProcess {
+        field: r#"ProviderFactories: map[string]func() (*schema.Provider, error){"azuread": func() (*schema.Provider, error) { return provider.AzureADProvider(), nil }}"#,
+        imports: &[
+            "github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema",
+            "github.com/hashicorp/terraform-provider-azuread/internal/provider",
+        ],
+        library: None,
+    }),
     kept_settings: &["alias", "use_oidc"],
     renewal: Some(Renewal {
         access_token: ACCESS_TOKEN,

@@ -4,6 +4,14 @@ use super::{ACCOUNT_HOST, ACCOUNT_ID};
 use crate::{AccountApi, Advice, Provider};
 
 pub(crate) const PROVIDERS: &[Provider] = &[Provider {
+    in_process: Some(crate::InProcess {
+        field: r#"ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"databricks": func() (tfprotov6.ProviderServer, error) { return providers.GetProviderServer(t.Context()) }}"#,
+        imports: &[
+            "github.com/databricks/terraform-provider-databricks/internal/providers",
+            "github.com/hashicorp/terraform-plugin-go/tfprotov6",
+        ],
+        library: None,
+    }),
     kept_settings: &[
         "alias",
         "rate_limit",

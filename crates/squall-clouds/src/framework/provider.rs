@@ -54,6 +54,21 @@ pub struct Provider {
 
     /// Fills in what its own acceptance tests want, given the variables that the user has set.
     pub acceptance_tests: fn(&BTreeMap<String, String>, &mut SuiteSetup),
+    /// How a Go test in its repository serves it.
+    pub in_process: Option<InProcess>,
+}
+
+/// The Go source with which a test serves a provider from its own process.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct InProcess {
+    /// The field of a `resource.TestCase`, on one line.
+    pub field: &'static str,
+    /// The packages that the field uses.
+    pub imports: &'static [&'static str],
+    /// The module that has `helper/resource`, if it is not terraform-plugin-testing.
+    pub library: Option<&'static str>,
 }
 
 /// A client shows the credential that it signs in with only when its access token is near its end.
@@ -109,6 +124,7 @@ impl Provider {
             blank_host: None,
             lacks_terraforms_versions: false,
             acceptance_tests: |_, _| {},
+            in_process: None,
         }
     }
 

@@ -3,6 +3,11 @@
 use crate::{Advice, Provider, Renewal};
 
 pub(crate) const PROVIDERS: &[Provider] = &[Provider {
+    in_process: Some(crate::InProcess {
+        field: "Providers: acctest.TestAccProviders",
+        imports: &["github.com/IBM-Cloud/terraform-provider-ibm/ibm/acctest"],
+        library: Some("github.com/hashicorp/terraform-plugin-sdk/v2"),
+    }),
     kept_settings: &["alias", "region", "max_retries", "ibmcloud_timeout"],
     renewal: Some(Renewal {
         access_token: "ibm.iam.access_token",

@@ -25,6 +25,8 @@ pub(super) struct Plan {
     uid_map: String,
     gid_map: String,
     trial: bool,
+    /// Whether a sealed tree gets a `/proc` that knows its processes by the ids that they have for themselves.
+    pub(super) own_proc: bool,
 }
 
 impl Plan {
@@ -47,6 +49,7 @@ impl Plan {
             uid_map: format!("{uid} {uid} 1"),
             gid_map: format!("{gid} {gid} 1"),
             trial,
+            own_proc: false,
         }
     }
 
@@ -66,6 +69,9 @@ impl Plan {
                 libc::dup2(self.theirs, 0);
                 close_from(1);
                 keep(child, listener.is_some());
+            }
+            if listener.is_some() && self.own_proc {
+                mount_proc();
             }
             if listener.is_some()
                 && let child @ 1.. = fork()?
@@ -122,6 +128,18 @@ impl Plan {
             ))?;
             check(libc::listen(socket, 1024))?;
             Ok(socket)
+        }
+    }
+}
+
+/// Is called in process 1 of a new namespace. A container engine may refuse, which only a debugger will notice.
+fn mount_proc() {
+    let flags = libc::MS_NOSUID | libc::MS_NODEV | libc::MS_NOEXEC;
+    let (name, place) = (c"proc".as_ptr(), c"/proc".as_ptr());
+    // SAFETY: each text ends with a NUL. Mounts in a namespace that a new user namespace owns never reach the host's.
+    unsafe {
+        if libc::unshare(libc::CLONE_NEWNS) == 0 {
+            libc::mount(name, place, name, flags, ptr::null());
         }
     }
 }

@@ -79,7 +79,9 @@ fn launch(mut job: Job, guard: Option<&mut dyn FileGuard>, purpose: Purpose) -> 
     };
     let port = greeter.seal.as_ref().map(|seal| seal.port);
     let filter = guard.is_some().then(Filter::new);
-    let plan = Plan::new(port, filter, &ours, &theirs, purpose == Purpose::TrySetUp);
+    let mut plan = Plan::new(port, filter, &ours, &theirs, purpose == Purpose::TrySetUp);
+    // A debugger reads `/proc`, and can only trace a tree that squall does not.
+    plan.own_proc = skipper.is_none();
     if !job.foreground {
         job.command.process_group(0);
     }

@@ -100,12 +100,18 @@ pub(super) struct JournalQuery {
     on: Option<Pattern>,
 }
 
+/// The `since` of a query, which is 0 if it is left out.
+fn number_of(what: &str, since: Option<String>) -> Result<u64, Invalid> {
+    since.map_or(Ok(0), |since| since.parse()).map_err(|_| {
+        let message =
+            format!("`since` is the number of a {what}, such as an earlier reply's `last`");
+        Invalid::new("since", message)
+    })
+}
+
 pub(super) async fn journal(server: Server, Query(query): Query<JournalQuery>) -> Answer {
     let JournalQuery { since, on } = query;
-    let since = since.map_or(Ok(0), |since| since.parse()).map_err(|_| {
-        let message = "`since` is the number of a call, such as an earlier reply's `last`";
-        Invalid::new("since", message)
-    })?;
+    let since = number_of("call", since)?;
     let world = server.world();
     let journal = world.journal();
     // A misspelt name would otherwise look like an operation that was never called.
@@ -124,6 +130,47 @@ pub(super) async fn journal(server: Server, Query(query): Query<JournalQuery>) -
     Ok(ok(
         json!({"calls": calls, "last": journal.last_call(), "dropped": journal.dropped()}),
     ))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FindingsQuery {
+    since: Option<String>,
+}
+
+pub(super) async fn findings(server: Server, Query(query): Query<FindingsQuery>) -> Answer {
+    let since = number_of("finding", query.since)?;
+    let seen = server.observations();
+    let later = seen.findings.iter().filter(|(number, _)| **number > since);
+    let findings: Vec<_> = later.map(|(_, finding)| finding).collect();
+    Ok(ok(
+        json!({"checked": seen.checked, "findings": findings, "last": seen.last_finding}),
+    ))
+}
+
+pub(super) async fn dismiss_finding(server: Server, Name(name): Name) -> Response {
+    let number = name.parse().unwrap_or(0);
+    if server.observations().findings.remove(&number).is_some() {
+        return StatusCode::NO_CONTENT.into_response();
+    }
+    let error = format!("no finding has the number `{name}`");
+    json(StatusCode::NOT_FOUND, json!({"error": error}))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Test {
+    name: String,
+}
+
+pub(super) async fn begin_test(server: Server, JsonBody(test): JsonBody<Test>) -> Answer {
+    let last_call = server.world().journal().last_call();
+    let mut seen = server.observations();
+    // Only `squall exec` reads the names, and a server that stands alone may run for days.
+    if !server.stands_alone.load(Ordering::Relaxed) {
+        seen.tests.insert(test.name);
+    }
+    created(json!({"last_call": last_call, "last_finding": seen.last_finding}))
 }
 
 pub(super) async fn objects(server: Server) -> Response {

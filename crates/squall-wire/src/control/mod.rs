@@ -19,7 +19,7 @@ use crate::server::Shared;
 const PREFIX: &str = "/_squall/";
 
 /// The routes as the error for an unknown one suggests them.
-const ROUTES: [&str; 13] = [
+const ROUTES: [&str; 16] = [
     "GET health",
     "GET ca.pem",
     "GET rules",
@@ -29,6 +29,9 @@ const ROUTES: [&str; 13] = [
     "GET clock",
     "POST clock",
     "GET journal",
+    "GET findings",
+    "DELETE findings/NUMBER",
+    "POST tests",
     "GET objects",
     "POST objects",
     "POST tokens/KIND",
@@ -38,7 +41,7 @@ const ROUTES: [&str; 13] = [
 /// One router serves every server of the process. It is built at the first request, since most runs send none.
 static ROUTER: LazyLock<Router> = LazyLock::new(|| {
     use handlers as h;
-    let routes: [(&str, MethodRouter); 8] = [
+    let routes: [(&str, MethodRouter); 10] = [
         ("health", get(h::health)),
         ("ca.pem", get(h::certificate)),
         (
@@ -47,12 +50,15 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         ),
         ("clock", get(h::clock).post(h::advance_clock)),
         ("journal", get(h::journal)),
+        ("findings", get(h::findings)),
+        ("tests", post(h::begin_test)),
         ("objects", get(h::objects).post(h::give_object)),
         ("tokens", post(h::issue_token)),
         ("reset", post(h::reset)),
     ];
     let mut router = Router::new()
         .route("/_squall/rules/{*name}", delete(h::remove_rule))
+        .route("/_squall/findings/{*number}", delete(h::dismiss_finding))
         .route("/_squall/tokens/{*kind}", post(h::issue_token));
     for (name, methods) in routes {
         router = router

@@ -69,6 +69,7 @@ impl Session {
         if let Some(arguments) = variables.get("TF_CLI_ARGS") {
             command.env("TF_CLI_ARGS", format!("-no-color {arguments}"));
         }
+        self.attach_provider(&mut command, &environment, &variables)?;
         let mut generated = environment.variables;
         let is_filled = |(name, _): &(String, String)| has_placeholder(&step.env[name]);
         generated.extend(variables.into_iter().filter(is_filled));

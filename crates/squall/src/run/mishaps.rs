@@ -81,7 +81,7 @@ fn numbers(calls: &[&Entry]) -> Vec<u64> {
     calls.iter().map(|entry| entry.call).collect()
 }
 
-fn writes(world: &World, step: &Step, calls: &[&Entry]) -> Vec<Finding> {
+pub(super) fn writes(world: &World, step: &Step, calls: &[&Entry]) -> Vec<Finding> {
     let counts = |key: &Key| {
         let object = world.clouds().object(&key.kind);
         world.is_on_engine(key) || object.is_some_and(|object| !object.bookkeeping)
@@ -106,7 +106,7 @@ fn writes(world: &World, step: &Step, calls: &[&Entry]) -> Vec<Finding> {
     findings
 }
 
-fn storms(step: &Step, calls: &[&Entry]) -> Vec<Finding> {
+pub(super) fn storms(step: &Step, calls: &[&Entry]) -> Vec<Finding> {
     let mut resends: BTreeMap<u64, Vec<&Entry>> = BTreeMap::new();
     for entry in calls.iter().filter(|entry| entry.connection != 0) {
         resends.entry(entry.digest).or_default().push(entry);

@@ -1,5 +1,6 @@
 //! Runs cases: real terraform, on a copy of the user's files, against the fakes.
 
+mod attach;
 mod attempt;
 mod audit;
 mod checks;
@@ -37,10 +38,10 @@ mod terragrunt;
 mod tools;
 mod work;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Once, mpsc};
+use std::sync::{Arc, Once, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -49,6 +50,8 @@ use squall_moto::Engines;
 use squall_process::host;
 use squall_toolchain::Toolchain;
 
+use self::attach::Attach;
+pub use self::exec::ExecOptions;
 pub(crate) use self::random::RandomValues;
 pub use self::session::{Checkpoint, Session};
 pub use self::temporary::work_parent;
@@ -90,6 +93,7 @@ pub struct Runner {
     parse_cache: ParseCache,
     engines: Engines,
     terraform_log: TerraformLog,
+    attach: Option<Attach>,
 }
 
 /// Which cases leave their work folder behind, with each command's output in it.
@@ -132,6 +136,7 @@ impl Runner {
             parse_cache: ParseCache::default(),
             engines: Engines::default(),
             terraform_log: TerraformLog::from_env(),
+            attach: None,
         })
     }
 
@@ -196,6 +201,20 @@ impl Runner {
     pub fn whole_schema(self, whole_schema: bool) -> Self {
         Self {
             whole_schema,
+            ..self
+        }
+    }
+
+    /// Has terraform use a provider that is started elsewhere, and waits in real time. Before a case's first command,
+    /// `start` is given the variables that the provider must have, and returns its `TF_REATTACH_PROVIDERS`.
+    #[doc(hidden)]
+    pub fn attach(
+        self,
+        start: impl Fn(&BTreeMap<String, String>) -> Result<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            attach: Some(Attach(Arc::new(start))),
+            real_time: true,
             ..self
         }
     }

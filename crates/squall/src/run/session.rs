@@ -72,6 +72,8 @@ pub(super) struct Progress {
     pub cut_short: bool,
     /// What the steps have done to files outside the copy.
     pub changes: super::guard::Changes,
+    /// The `TF_REATTACH_PROVIDERS` of a provider that the user has started.
+    pub attached: Option<String>,
 }
 
 /// How far the current configuration is from being able to run.
@@ -115,6 +117,7 @@ impl Session {
             short_lags: ShortLags::default(),
             cut_short: false,
             changes: Default::default(),
+            attached: None,
         };
         let mut runner = runner.clone();
         let moto = runner.moto(plan)?;

@@ -119,6 +119,38 @@ impl Installer<'_> {
         Ok(())
     }
 
+    /// Puts a provider that fits these constraints in the mirror, beside any others of the same source.
+    ///
+    /// One that the user has named stands in for an exact version that is asked for, whatever its own is.
+    pub fn offer(&mut self, source: &str, constraints: &BTreeSet<String>) -> Result<()> {
+        let tool: Tool = source.parse()?;
+        let exact = exact_version(constraints);
+        let present = self.tools.providers.get(source).cloned();
+        let fits =
+            |it: &Installed| selectable(constraints, it.version.as_ref().unwrap_or(&UNRELEASED));
+        let named = self.named.providers.get(source);
+        let mut installed = match (present, named) {
+            (Some(present), _) if fits(&present) => return Ok(()),
+            (_, Some(named)) => self.install(&tool, Some(named), constraints)?,
+            _ => self.install(
+                &tool,
+                exact.as_ref().map(Version::to_string).as_ref(),
+                constraints,
+            )?,
+        };
+        if !fits(&installed) {
+            let wanted = Vec::from_iter(constraints.iter().cloned()).join(", ");
+            let unfit = || Error::Input(format!("The one that is named does not fit `{wanted}`"));
+            installed.version = Some(exact.ok_or_else(unfit)?);
+        }
+        if !is_utility(source) {
+            require_trust(&tool, &installed.path)?;
+        }
+        self.publish(&tool, &installed)?;
+        self.tools.providers.insert(source.to_owned(), installed);
+        Ok(())
+    }
+
     /// A misspelt source would otherwise leave the provider that was meant at its default version, unnoticed.
     pub fn note_unused_providers(&mut self) {
         let (named, used) = (&self.named.providers, &self.tools.providers);
@@ -205,6 +237,12 @@ impl Installer<'_> {
         }
         Ok(())
     }
+}
+
+/// The one version that a constraint such as `= 3.6.2` leaves.
+fn exact_version(constraints: &BTreeSet<String>) -> Option<Version> {
+    let mut terms = constraints.iter().flat_map(|it| it.split(','));
+    terms.find_map(|term| term.trim().trim_start_matches('=').trim().parse().ok())
 }
 
 /// The mirror's folder for a provider, as the registry at `host` would offer it.

@@ -1,43 +1,29 @@
 package provider
 
 import (
-	"io"
-	"net/http"
-	"os"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+	"squall.test/squalltest"
 )
 
-// lagGroups hides each new group for 15 minutes, until the test ends.
-func lagGroups(t *testing.T) {
-	control(t, "rules", `{"lag": {"object": "databricks.scim.group", "writes": "create", "delay": "15m"}}`)
-	t.Cleanup(func() { control(t, "reset", "") })
-}
+const group = "databricks.scim.group"
 
-// control posts to squall's control API.
-func control(t *testing.T, route, body string) {
-	t.Helper()
-	squall := os.Getenv("SQUALL_URL")
-	if squall == "" {
-		t.Fatal("this test needs the fakes: run `squall exec -- go test ./...`")
-	}
-	response, err := http.Post(squall+"/_squall/"+route, "application/json", strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	if reply, _ := io.ReadAll(response.Body); response.StatusCode >= 400 {
-		t.Fatalf("squall refused %s: %s", body, reply)
-	}
-}
+// newGroupsLag hides each new group for 15 minutes.
+var newGroupsLag = squalltest.Lag{Object: group, Writes: []string{"create"}, Delay: 15 * time.Minute}
 
-func groupTest(readBack ReadBack, step resource.TestStep) resource.TestCase {
-	step.Config = `resource "crew_group" "pilots" { name = "pilots" }`
+// groupTest makes a group and destroys it. If failure is not empty, the apply must fail with that text.
+func groupTest(readBack ReadBack, failure string) resource.TestCase {
+	step := resource.TestStep{
+		Config: `resource "crew_group" "pilots" { name = "pilots" }`,
+		Check:  resource.TestCheckResourceAttr("crew_group.pilots", "name", "pilots"),
+	}
+	if failure != "" {
+		step.ExpectError = regexp.MustCompile(failure)
+	}
 	return resource.TestCase{
 		ProviderFactories: map[string]func() (*schema.Provider, error){
 			"crew": func() (*schema.Provider, error) { return New(readBack), nil },
@@ -47,17 +33,15 @@ func groupTest(readBack ReadBack, step resource.TestStep) resource.TestCase {
 }
 
 func TestAccGroupOutwaitsTheLag(t *testing.T) {
-	lagGroups(t)
+	squalltest.Add(t, newGroupsLag)
 	start := time.Now()
-	resource.Test(t, groupTest(UntilVisible, resource.TestStep{
-		Check: resource.TestCheckResourceAttr("crew_group.pilots", "name", "pilots"),
-	}))
+	resource.ParallelTest(t, groupTest(UntilVisible, ""))
 	if waited := time.Since(start); waited < 15*time.Minute {
 		t.Errorf("the group was seen after %v, so the lag was not met", waited)
 	}
 }
 
 func TestAccGroupFailedBeforeTheFix(t *testing.T) {
-	lagGroups(t)
-	resource.Test(t, groupTest(Once, resource.TestStep{ExpectError: regexp.MustCompile("cannot read after create")}))
+	squalltest.Add(t, newGroupsLag)
+	resource.ParallelTest(t, groupTest(Once, "cannot read after create"))
 }

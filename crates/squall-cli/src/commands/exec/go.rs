@@ -8,15 +8,16 @@ use std::path::{self, Path};
 use std::process::Command;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{env, io, thread};
+use std::{env, fs, io, thread};
 
 use anyhow::{Context, ensure};
 use squall::process::Job;
 use squall::toolchain::Spec;
 use squall::{Cancel, Error};
 
-use super::Settings;
+use super::{Settings, conclude};
 use crate::exit::Exit;
+use crate::report::summary::Summary;
 
 /// The variable that hands the settings on, as JSON. Go's own quoting of `-exec` cannot carry every text.
 pub const SETTINGS: &str = "SQUALL_EXEC_SETTINGS";
@@ -42,7 +43,7 @@ pub fn end_of_verb(command: &[OsString]) -> Option<usize> {
 pub fn run(
     command: &[OsString],
     at: usize,
-    settings: Settings,
+    mut settings: Settings,
     cancel: &Cancel,
 ) -> anyhow::Result<Exit> {
     let mut flags = command[at..]
@@ -68,6 +69,11 @@ pub fn run(
         runner.start(&plan)?.install_named_tools()?;
     }
 
+    // Without `-v`, `go` hides what a package that passes has printed.
+    let summaries = tempfile::tempdir_in(squall::work_parent()?)?;
+    settings.summaries = Some(summaries.path().to_owned());
+    let strict = settings.strict;
+
     let mut go = Command::new(go);
     go.args(&command[1..at])
         .arg("-exec")
@@ -80,7 +86,22 @@ pub fn run(
     );
     let exit = run_with_grace(go, cancel);
     ensure!(!cancel.is_cancelled(), Error::Cancelled);
-    Ok(Exit::of_child(exit.context("cannot run `go`")?.code))
+    let exit = Exit::of_child(exit.context("cannot run `go`")?.code);
+
+    let mut summary = Summary::default();
+    for file in fs::read_dir(summaries.path())? {
+        let read = serde_json::from_slice(&fs::read(file?.path())?);
+        summary.add(read.context("the summary of a test binary cannot be read")?);
+    }
+    Ok(conclude(exit, &summary, strict))
+}
+
+/// Leaves the summary of one binary for the `squall exec` that started `go`.
+pub fn hand_back(summary: &Summary, folder: &Path) -> anyhow::Result<()> {
+    let file = tempfile::NamedTempFile::new_in(folder)?;
+    fs::write(file.path(), serde_json::to_vec(summary)?)?;
+    file.keep()?;
+    Ok(())
 }
 
 /// Runs `go` to its end, or until [`GRACE`] after it was cancelled.

@@ -1,20 +1,22 @@
 //! `squall exec`.
 
 mod go;
+mod launch;
+mod test_binary;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
-use squall::process::Ending;
 use squall::{Cancel, Span};
 
+use self::launch::Launcher;
+use super::attach::{self, AttachOption};
 use super::options::RunnerOptions;
-use super::scenario_choice::{ScenarioChoice, sum_up};
+use super::scenario_choice::ScenarioChoice;
 use crate::exit::Exit;
-use crate::report::output::eprint_line;
-use crate::report::style::{DIM, ERROR};
+use crate::report::summary::Summary;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("jobs", |jobs| jobs.hide(true)))]
@@ -26,6 +28,9 @@ pub struct Args {
     /// The settings of the `squall exec -- go test` that this one runs a test binary for
     #[arg(long, env = go::SETTINGS, hide = true)]
     inherited: Option<String>,
+
+    #[command(flatten)]
+    attach: AttachOption,
 
     #[command(flatten)]
     settings: Settings,
@@ -50,6 +55,22 @@ struct Settings {
     #[arg(long)]
     calls: bool,
 
+    /// Fail on a finding, a rule that never matched, a call that was not served, or a run that skipped every test
+    #[arg(long)]
+    strict: bool,
+
+    /// Skip each Go test that makes a call that is not served, and list those tests
+    #[arg(long)]
+    skip_unserved: bool,
+
+    /// Give each Go test, and each parallel subtest, its own process, fakes and clock
+    #[arg(long)]
+    isolate: bool,
+
+    /// The folder in which the `squall exec` of each test binary leaves its summary, for the one that started `go`.
+    #[arg(skip)]
+    summaries: Option<PathBuf>,
+
     #[command(flatten)]
     choice: ScenarioChoice,
 
@@ -69,40 +90,59 @@ fn variable(text: &str) -> Result<(String, String), String> {
 
 pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
     let command = args.command;
-    let settings = match args.inherited {
+    let mut settings = match args.inherited {
         Some(json) => serde_json::from_str(&json)
             .with_context(|| format!("{} is squall's own variable: unset it", go::SETTINGS))?,
         None => args.settings,
     };
-    if let Some(at) = go::end_of_verb(&command) {
+    let go_verb = go::end_of_verb(&command);
+    let is_test = test_binary::package(&command).is_some();
+    ensure!(
+        is_test || go_verb.is_some() || !(settings.isolate || settings.skip_unserved),
+        "--isolate and --skip-unserved are for `go test`, and for a binary that it has built"
+    );
+    ensure!(
+        args.attach.file.is_none() || !(is_test || go_verb.is_some()),
+        "a Go test serves its provider itself, so it needs no --attach: run it under `dlv test`"
+    );
+    if let Some(at) = go_verb {
         return go::run(&command, at, settings, cancel);
     }
-    let runner = settings.options.runner(cancel)?;
-    let (plan, mut step) = settings.choice.load(&runner)?;
-    step.env.extend(settings.env);
-    step.timeout = Some(settings.timeout);
+    // A process can have only one tracer, and skipping time takes one.
+    settings.options.real_time |= Path::new(&command[0]).file_stem() == Some("dlv".as_ref());
 
-    let mut session = runner.start(&plan)?;
-    let exit = session.exec_writing(&step, &command, &settings.write);
-    if exit.is_ok() {
-        if settings.calls {
-            for line in squall::describe_calls(session.fakes().journal().iter()) {
-                eprint_line(&line);
-            }
-        }
-        sum_up(session.fakes());
+    let mut runner = settings.options.runner(cancel)?;
+    if !settings
+        .env
+        .iter()
+        .any(|(name, _)| name == attach::REATTACH)
+    {
+        runner = args.attach.apply(runner, cancel);
     }
-    // What was held back is told after Ctrl-C too.
-    for notice in session.outcome().notices {
-        eprint_line(&format!("{DIM}note: {notice}{DIM:#}"));
+    let (plan, mut step) = settings.choice.load(&runner)?;
+    step.env.extend(settings.env.clone());
+    step.timeout = Some(settings.timeout);
+    let launcher = Launcher {
+        settings: &settings,
+        runner,
+        plan,
+        step,
+    };
+    let ran = match is_test {
+        true => test_binary::run(&launcher, &command)?,
+        false => launcher.run(&command)?,
+    };
+    match &settings.summaries {
+        Some(folder) => go::hand_back(&ran.summary, folder).map(|()| ran.exit),
+        None => Ok(conclude(ran.exit, &ran.summary, settings.strict)),
     }
-    let exit = exit?;
-    if exit.ending == Ending::Deadline {
-        anstream::eprintln!(
-            "{ERROR}error:{ERROR:#} it had not ended after {} (see --timeout)",
-            settings.timeout
-        );
-        return Ok(Exit::NOT_AS_EXPECTED);
+}
+
+/// Prints the summary, and returns the exit code. A command that has failed keeps its own.
+fn conclude(exit: Exit, summary: &Summary, strict: bool) -> Exit {
+    let has_faults = summary.print(strict);
+    match strict && has_faults && exit == Exit::AS_EXPECTED {
+        true => Exit::NOT_AS_EXPECTED,
+        false => exit,
     }
-    Ok(Exit::of_child(exit.code))
 }

@@ -2,6 +2,7 @@
 
 pub(super) mod gate;
 mod seeds;
+mod watch;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -15,6 +16,8 @@ use squall_explore::Mender;
 use self::gate::Gate;
 pub use self::seeds::Rate;
 use self::seeds::Seeds;
+use self::watch::Watched;
+use super::attach::AttachOption;
 use super::module::{self, ModuleOptions};
 use super::options::RunnerOptions;
 use super::shard::Shard;
@@ -76,6 +79,13 @@ pub struct Args {
     #[arg(long)]
     keep: bool,
 
+    /// Run again whenever a provider's checkout, a scenario or a configuration changes, until Ctrl-C
+    #[arg(long, conflicts_with_all = ["file", "patch"])]
+    watch: bool,
+
+    #[command(flatten)]
+    attach: AttachOption,
+
     #[command(flatten)]
     gate: Gate,
 
@@ -87,16 +97,34 @@ pub struct Args {
 }
 
 pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
+    anyhow::ensure!(
+        args.attach.file.is_none() || args.patch.is_none(),
+        "--patch tries each remedy on other fakes, so it cannot be used with --attach"
+    );
+    match args.watch {
+        true => watch::repeat(&args.paths, cancel, |watched| {
+            run_once(&args, cancel, Some(watched))
+        }),
+        false => run_once(&args, cancel, None),
+    }
+}
+
+fn run_once(args: &Args, cancel: &Cancel, watched: Option<&mut Watched>) -> anyhow::Result<Exit> {
     let keep = if args.keep { Keep::Always } else { Keep::Never };
-    let mut runner = args.options.runner(cancel)?.keep(keep);
+    let mut runner = args
+        .attach
+        .apply(args.options.runner(cancel)?.keep(keep), cancel);
     if args.update {
         runner = runner.snapshots(Snapshots::Update);
     }
     let plans = load(&runner, &args.paths, &args.gate, &args.module)?;
     runner.check_providers(&plans)?;
-    let mut plans = select(plans, &args)?;
+    let mut plans = select(plans, args)?;
     if let Some(shard) = args.shard {
         plans = shard.take(plans);
+    }
+    if let Some(watched) = watched {
+        watched.add_inputs_of(&plans);
     }
     plans.iter().try_for_each(|plan| runner.check(plan))?;
     if let Some(Seeds(seeds)) = &args.seeds {
@@ -108,6 +136,7 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         };
         plans = plans.iter().flat_map(each_seed).collect();
     }
+    args.attach.restrict(&mut plans)?;
     crate::signals::expect_cleanup();
     let junit = args.junit.as_deref().map(Junit::create).transpose()?;
 

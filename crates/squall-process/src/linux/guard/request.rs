@@ -70,6 +70,14 @@ impl<'a> Request<'a> {
             Action::Create | Action::Alter => (false, true),
             Action::Make | Action::Remove | Action::Rename { .. } => (false, false),
         };
+        let opens = matches!(action, Action::Open | Action::Create);
+        if only_reads
+            && opens
+            && self.guard.observes_reads()
+            && let Some(path) = self.read_path(argument)
+        {
+            self.tell(&path, ChangeKind::Read);
+        }
         // Nearly every call ends here.
         if only_reads && self.guard.copies().iter().next().is_none() {
             return Ok(Reply::GoOn);
@@ -78,6 +86,11 @@ impl<'a> Request<'a> {
         let Some(path) = self.resolve(argument, follows_link) else {
             return Ok(Reply::GoOn);
         };
+        match action {
+            Action::Remove => self.tell(&path, ChangeKind::Remove),
+            _ if opens && !only_reads => self.tell(&path, ChangeKind::Write),
+            _ => {}
+        }
         let target = match action {
             _ if only_reads => self.copy_of(&path).map_or(Target::Real, Target::Copy),
             Action::Rename { to } => return self.rename(&path, to),
@@ -102,6 +115,15 @@ impl<'a> Request<'a> {
 
     fn copy_of(&mut self, path: &Path) -> Option<PathBuf> {
         self.guard.copies().get(path).map(Path::to_owned)
+    }
+
+    fn tell(&mut self, path: &Path, kind: ChangeKind) {
+        self.guard.observe(&Change {
+            path,
+            kind,
+            source: None,
+            thread: self.thread,
+        });
     }
 
     fn is_held_back(&mut self, path: &Path, kind: ChangeKind, source: Option<&Path>) -> bool {

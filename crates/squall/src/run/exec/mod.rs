@@ -1,23 +1,29 @@
 //! Runs a command of the user's against the fakes, in the current folder and on this process's own streams.
 
+mod audit;
+mod debugger;
 mod suite;
+mod watch;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use squall_process::{Ending, Exit, Job, can_guard_files};
+use squall_process::{Ending, Exit, FileGuard, Job, can_guard_files};
 use squall_toolchain::{Provider, Tool};
 
+use self::audit::LiveAudit;
+use self::watch::Watch;
 use super::child::lists_variable;
 use super::guard::{Changes, UserFiles};
 use super::in_place::{self, Arguments};
 use super::session::Session;
-use super::tools::package;
+use super::tools::{Installer, package};
 use super::work::write;
 use crate::error::Doing;
 use crate::scenario::has_placeholder;
@@ -39,6 +45,15 @@ const FOR_TERRAGRUNT: [(&str, &str); 2] = [
 /// Stands for no time limit, and can still be added to the clock.
 const NO_TIMEOUT: Duration = Duration::from_secs(u32::MAX as u64);
 
+/// How [`Session::exec_with`] runs a command.
+#[derive(Clone, Debug, Default)]
+pub struct ExecOptions {
+    /// Terraform may change these files, and those in these folders.
+    pub writable: Vec<PathBuf>,
+    /// A file that takes the command's stdout and stderr, in place of this process's own.
+    pub output: Option<PathBuf>,
+}
+
 /// The command that the user typed.
 struct Invocation<'a> {
     name: &'a OsStr,
@@ -52,8 +67,13 @@ struct Invocation<'a> {
 
 /// What squall knows of the program from its name.
 enum Program {
-    Terraform { is_tofu: bool, arguments: Arguments },
+    Terraform {
+        is_tofu: bool,
+        arguments: Arguments,
+    },
     GoTest,
+    /// delve, on a Go test.
+    DebuggedTest,
     Other,
 }
 
@@ -64,12 +84,17 @@ impl<'a> Invocation<'a> {
         };
         let here = env::current_dir().doing("use", Path::new("the current folder"))?;
         let file = Path::new(name).file_name().unwrap_or_default();
+        let names_a_test = |word: &OsString| {
+            let word = word.to_string_lossy();
+            word == "test" || word == "dap" || word.ends_with(".test")
+        };
         let program = match file.to_string_lossy().trim_end_matches(".exe") {
             file @ ("terraform" | "tofu") => Program::Terraform {
                 is_tofu: file == "tofu",
                 arguments: Arguments::new(words),
             },
             file if file.ends_with(".test") => Program::GoTest,
+            "dlv" if words.iter().any(names_a_test) => Program::DebuggedTest,
             _ => Program::Other,
         };
         let module = match &program {
@@ -86,7 +111,7 @@ impl<'a> Invocation<'a> {
     }
 
     fn is_go_test(&self) -> bool {
-        matches!(self.program, Program::GoTest)
+        matches!(self.program, Program::GoTest | Program::DebuggedTest)
     }
 
     /// Whether it is terraform itself, with a command that installs no provider.
@@ -108,7 +133,8 @@ impl Session {
     }
 
     /// Runs a command in place of a step, as `squall exec` does: sealed, on the clock, with a scrubbed environment and
-    /// home, and in the current folder. The step gives its name, `env`, `vars` and `timeout`. Nothing is judged.
+    /// home, and in the current folder. The step gives its name, `env`, `vars` and `timeout`. Nothing is judged,
+    /// but the outcome gets the findings.
     ///
     /// What terraform does to files that were there before is held back, and the outcome's notices name them. A Go
     /// test binary is set up for terraform-plugin-testing, with no timeout of its own while time is skipped.
@@ -123,9 +149,27 @@ impl Session {
         command: &[OsString],
         writable: &[PathBuf],
     ) -> Result<Exit> {
+        let options = ExecOptions {
+            writable: writable.to_vec(),
+            output: None,
+        };
+        self.exec_with(step, command, &options)
+    }
+
+    /// The same as [`exec`](Self::exec), with more options.
+    #[doc(hidden)]
+    pub fn exec_with(
+        &mut self,
+        step: &Step,
+        command: &[OsString],
+        options: &ExecOptions,
+    ) -> Result<Exit> {
         let invocation = Invocation::new(command)?;
         // What does not exist yet is new, and so may be written anyway.
-        let writable = writable.iter().filter_map(|it| it.canonicalize().ok());
+        let writable = options
+            .writable
+            .iter()
+            .filter_map(|it| it.canonicalize().ok());
         let writable: Vec<_> = writable.collect();
         self.read_configuration_of(&invocation)?;
         let unguarded = self.check_safety(&invocation, &writable)?;
@@ -148,21 +192,18 @@ impl Session {
         self.prepare_engine()?;
         let step = &self.with_suite_setup(step, &invocation)?;
         self.start_clock();
-        let command = self.user_command(&program, &invocation, step, copies.path())?;
+        let mut command = self.user_command(&program, &invocation, step, copies.path())?;
+        if let Some(path) = &options.output {
+            let open = || File::options().append(true).open(path).doing("open", path);
+            command.stdout(open()?).stderr(open()?);
+        }
         let timeout = step.timeout.map_or(NO_TIMEOUT, |timeout| timeout.0);
         let job = Job {
             foreground: true,
             real_limit: None,
             ..self.launcher().job(command, timeout)
         };
-        let exit = match can_guard_files() {
-            Ok(()) => job.run_guarded(&mut files),
-            Err(_) => job.run(),
-        };
-        self.fakes.server().settle();
-        for notice in files.finish()? {
-            self.progress.outcome.notice(notice);
-        }
+        let exit = self.run_watched(job, files, step, invocation.is_go_test())?;
         let exit = exit.doing("run", &program)?;
         self.account(&exit);
         // Ctrl-C reaches the program too, which may end before the flag is seen.
@@ -170,6 +211,50 @@ impl Session {
             return Err(Error::Cancelled);
         }
         self.account_for_engine()?;
+        Ok(exit)
+    }
+
+    /// Runs the command under the file guard, and records its findings and what was held back.
+    fn run_watched(
+        &mut self,
+        job: Job,
+        files: UserFiles,
+        step: &Step,
+        is_test: bool,
+    ) -> Result<std::io::Result<Exit>> {
+        let backend = self.served_backend().map(str::to_owned);
+        let progress = &mut self.progress;
+        let configuration = &progress.staging.configuration;
+        let installer = Installer {
+            tools: &mut progress.tools,
+            outcome: &mut progress.outcome,
+            configuration,
+            named: &self.plan.tools,
+            serves_backend: false,
+            runner: &self.runner,
+            work: &self.work,
+        };
+        let mut watch = Watch {
+            files,
+            audit: LiveAudit::new(&self.fakes, step),
+            installer: is_test.then_some(installer),
+            settings: self.work.shared("terraformrc"),
+        };
+        self.fakes.server().observations().checked = can_guard_files().is_ok();
+        let exit = match can_guard_files() {
+            Ok(()) => job.run_guarded(&mut watch),
+            Err(_) => job.run(),
+        };
+        self.fakes.server().settle();
+
+        let Watch {
+            mut files, audit, ..
+        } = watch;
+        let (findings, notices) = audit.finish(configuration, backend.as_deref(), files.copies());
+        progress.outcome.findings.extend(findings);
+        for notice in notices.into_iter().chain(files.finish()?) {
+            progress.outcome.notice(notice);
+        }
         Ok(exit)
     }
 
@@ -208,7 +293,7 @@ impl Session {
         let configuration = &self.progress.staging.configuration;
         let runs_terraform = match &invocation.program {
             // The test library runs terraform in temporary folders.
-            Program::GoTest => return Ok(None),
+            Program::GoTest | Program::DebuggedTest => return Ok(None),
             Program::Terraform { arguments, .. } if arguments.only_reads() => return Ok(None),
             Program::Terraform { arguments, .. } => {
                 let states = arguments.live_states(&invocation.module, configuration);
@@ -274,7 +359,7 @@ impl Session {
     }
 
     fn user_command(
-        &self,
+        &mut self,
         program: &Path,
         invocation: &Invocation<'_>,
         step: &Step,
@@ -295,6 +380,14 @@ impl Session {
                 .into_iter()
                 .filter(|(name, _)| is_unset(name)),
         );
+
+        if Path::new(invocation.name).file_stem() == Some("dlv".as_ref()) {
+            let settings = debugger::go_settings().into_iter();
+            command.envs(settings.filter(|(name, _)| is_unset(name)));
+        }
+        let mut own = environment.variables.clone();
+        own.retain(|name, _| !is_unset(name));
+        self.attach_provider(&mut command, &environment, &own)?;
 
         let mut words = invocation.words.to_vec();
         if invocation.is_go_test() {

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use squall_clouds::{Provider, SuiteSetup};
+use squall_clouds::SuiteSetup;
 
 /// The set-up for the tests of the Go module that this folder is in. `given` holds the variables that the user has set.
 pub(super) fn setup_for(folder: &Path, given: &BTreeMap<String, String>) -> SuiteSetup {
-    let mut setup = SuiteSetup::default();
-    if let Some(provider) = module_of(folder).and_then(|module| provider_of(&module)) {
-        (provider.acceptance_tests)(given, &mut setup);
-    }
-    setup
+    let module = module_of(folder).unwrap_or_default();
+    // A fork has another owner, so only the repository's name counts.
+    let mut parts = module.split('/');
+    let provider = parts.find_map(|part| part.strip_prefix("terraform-provider-"));
+    SuiteSetup::of(provider.unwrap_or_default(), given)
 }
 
 fn module_of(folder: &Path) -> Option<String> {
@@ -21,10 +21,4 @@ fn module_of(folder: &Path) -> Option<String> {
     let mut lines = text.lines().map(str::trim);
     let rest = lines.find_map(|line| line.strip_prefix("module"))?;
     Some(rest.split_whitespace().next()?.trim_matches('"').to_owned())
-}
-
-/// A fork has another owner, so only the repository's name counts.
-fn provider_of(module: &str) -> Option<&'static Provider> {
-    let mut parts = module.split('/');
-    Provider::named(parts.find_map(|part| part.strip_prefix("terraform-provider-"))?)
 }

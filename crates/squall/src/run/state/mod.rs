@@ -43,6 +43,14 @@ pub(super) struct Reading {
 }
 
 impl Reading {
+    /// States of which none is the current one.
+    pub fn of(states: impl IntoIterator<Item = State>) -> Self {
+        Self {
+            others: states.into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &State> {
         [&self.current].into_iter().chain(&self.others)
     }

@@ -1,0 +1,3 @@
+module squall.test/squalltest
+
+go 1.21
