@@ -164,6 +164,202 @@ resource "azuread_user" "example" {
   password            = "Not-a-secret-1"
 }
 
+resource "azuread_invitation" "example" {
+  user_email_address = "guest@example.com"
+  redirect_url       = "https://example.com"
+}
+
+resource "azuread_user_flow_attribute" "example" {
+  display_name = "example"
+  description  = "example"
+  data_type    = "string"
+}
+
+resource "azuread_application_flexible_federated_identity_credential" "example" {
+  application_id             = azuread_application.example.id
+  display_name               = "flexible"
+  audience                   = "api://AzureADTokenExchange"
+  issuer                     = "https://token.actions.githubusercontent.com"
+  claims_matching_expression = "claims['sub'] matches 'repo:example/*'"
+}
+
+resource "azuread_service_principal_token_signing_certificate" "example" {
+  service_principal_id = azuread_service_principal.example.id
+}
+
+resource "azuread_service_principal_delegated_permission_grant" "example" {
+  service_principal_object_id          = azuread_service_principal.example.object_id
+  resource_service_principal_object_id = azuread_service_principal.example.object_id
+  claim_values                         = ["openid"]
+}
+
+resource "azuread_claims_mapping_policy" "example" {
+  display_name = "example"
+  definition   = [jsonencode({ ClaimsMappingPolicy = { Version = 1 } })]
+}
+
+resource "azuread_service_principal_claims_mapping_policy_assignment" "example" {
+  service_principal_id     = azuread_service_principal.example.id
+  claims_mapping_policy_id = azuread_claims_mapping_policy.example.id
+}
+
+resource "azuread_synchronization_secret" "example" {
+  service_principal_id = azuread_service_principal.example.id
+  credential {
+    key   = "BaseAddress"
+    value = "https://example.com/scim"
+  }
+}
+
+resource "azuread_synchronization_job" "example" {
+  service_principal_id = azuread_service_principal.example.id
+  template_id          = "scim"
+}
+
+resource "azuread_synchronization_job_provision_on_demand" "example" {
+  service_principal_id   = azuread_synchronization_secret.example.service_principal_id
+  synchronization_job_id = azuread_synchronization_job.example.id
+  parameter {
+    rule_id = "03f7d90d-bf71-41b1-bda6-aaf0ddbee5d8"
+    subject {
+      object_id        = azuread_group.example.object_id
+      object_type_name = "Group"
+    }
+  }
+}
+
+resource "azuread_administrative_unit" "example" {
+  display_name = "example"
+}
+
+resource "azuread_administrative_unit_member" "example" {
+  administrative_unit_object_id = azuread_administrative_unit.example.object_id
+  member_object_id              = azuread_user.example.object_id
+}
+
+resource "azuread_administrative_unit_role_member" "example" {
+  administrative_unit_object_id = azuread_administrative_unit.example.object_id
+  role_object_id                = azuread_directory_role.example.object_id
+  member_object_id              = azuread_user.example.object_id
+}
+
+resource "azuread_directory_role" "example" {
+  display_name = "Helpdesk Administrator"
+}
+
+resource "azuread_directory_role_member" "example" {
+  role_object_id   = azuread_directory_role.example.object_id
+  member_object_id = azuread_service_principal.example.object_id
+}
+
+resource "azuread_directory_role_assignment" "example" {
+  role_id             = azuread_directory_role.example.template_id
+  principal_object_id = azuread_user.example.object_id
+}
+
+resource "azuread_directory_role_eligibility_schedule_request" "example" {
+  role_definition_id = azuread_directory_role.example.template_id
+  principal_id       = azuread_user.example.object_id
+  directory_scope_id = "/"
+  justification      = "example"
+}
+
+resource "azuread_custom_directory_role" "example" {
+  display_name = "example"
+  enabled      = true
+  version      = "1"
+  permissions {
+    allowed_resource_actions = ["microsoft.directory/applications/standard/read"]
+  }
+}
+
+resource "azuread_named_location" "example" {
+  display_name = "example"
+  ip {
+    ip_ranges = ["192.0.2.0/24"]
+  }
+}
+
+resource "azuread_authentication_strength_policy" "example" {
+  display_name         = "example"
+  allowed_combinations = ["fido2"]
+}
+
+resource "azuread_conditional_access_policy" "example" {
+  display_name = "example"
+  state        = "disabled"
+  conditions {
+    client_app_types = ["all"]
+    applications {
+      included_applications = ["All"]
+    }
+    users {
+      included_users = ["All"]
+    }
+  }
+  grant_controls {
+    operator          = "OR"
+    built_in_controls = ["mfa"]
+  }
+}
+
+resource "azuread_access_package_catalog" "example" {
+  display_name = "example"
+  description  = "example"
+}
+
+resource "azuread_access_package_catalog_role_assignment" "example" {
+  catalog_id          = azuread_access_package_catalog.example.id
+  role_id             = "ae79f266-94d4-4dab-b730-feca7e132178"
+  principal_object_id = azuread_user.example.object_id
+}
+
+resource "azuread_access_package" "example" {
+  catalog_id   = azuread_access_package_catalog.example.id
+  display_name = "example"
+  description  = "example"
+}
+
+resource "azuread_access_package_assignment_policy" "example" {
+  access_package_id = azuread_access_package.example.id
+  display_name      = "example"
+  description       = "example"
+}
+
+resource "azuread_access_package_resource_catalog_association" "example" {
+  catalog_id             = azuread_access_package_catalog.example.id
+  resource_origin_id     = azuread_group.example.object_id
+  resource_origin_system = "AadGroup"
+}
+
+resource "azuread_access_package_resource_package_association" "example" {
+  access_package_id               = azuread_access_package.example.id
+  catalog_resource_association_id = azuread_access_package_resource_catalog_association.example.id
+}
+
+resource "azuread_group_role_management_policy" "example" {
+  group_id = azuread_group.example.object_id
+  role_id  = "member"
+  activation_rules {
+    maximum_duration = "PT1H"
+  }
+}
+
+resource "azuread_privileged_access_group_eligibility_schedule" "example" {
+  group_id        = azuread_group.example.object_id
+  principal_id    = azuread_user.example.object_id
+  assignment_type = "member"
+  duration        = "P30D"
+}
+
+resource "azuread_privileged_access_group_assignment_schedule" "example" {
+  group_id        = azuread_group.example.object_id
+  principal_id    = azuread_user.example.object_id
+  assignment_type = "owner"
+  duration        = "P30D"
+  justification   = "example"
+}
+
 data "azuread_client_config" "example" {}
 
 data "azuread_domains" "example" {}

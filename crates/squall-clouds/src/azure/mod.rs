@@ -6,6 +6,7 @@
 mod access;
 mod arm;
 pub(crate) mod azurerm_suite;
+mod certificate;
 mod ci;
 mod entra;
 mod environment;

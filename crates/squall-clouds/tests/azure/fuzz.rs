@@ -137,6 +137,11 @@ fn has_own_envelope(op: &str, request: &Request, response: &Response) -> bool {
     }
 }
 
+/// A fake may give up on a parameter that it does not honour, but never on the operation.
+fn is_unserved(message: &str) -> bool {
+    message.contains("NotServed") && !message.contains("does not honour")
+}
+
 #[test]
 fn no_request_gets_a_panic_or_a_500() {
     let mut start = Azure::peopled();
@@ -173,7 +178,7 @@ fn no_request_gets_a_panic_or_a_500() {
                 assert!(
                     refusal
                         .as_ref()
-                        .is_none_or(|it| it.status < 500 && it.code != "NotServed"),
+                        .is_none_or(|it| it.status < 500 && !is_unserved(&format!("{it:?}"))),
                     "{op}: {refusal:?}"
                 );
                 continue;
@@ -198,7 +203,7 @@ fn no_request_gets_a_panic_or_a_500() {
             });
             assert_eq!(world.clouds().identify(&request).op, *op, "{request}");
             let response = world.exchange(request.clone());
-            let sound = response.status < 500 && !response.text().contains("NotServed");
+            let sound = response.status < 500 && !is_unserved(&response.text());
             assert!(
                 sound && (response.status < 300 || has_own_envelope(op, &request, &response)),
                 "{request:?}: {response:?}"

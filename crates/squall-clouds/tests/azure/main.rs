@@ -2,8 +2,10 @@
 
 mod arm;
 mod audit;
+mod directory;
 mod environment;
 mod fuzz;
+mod governance;
 mod graph;
 mod sign_in;
 mod storage;

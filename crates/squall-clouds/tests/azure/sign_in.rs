@@ -231,6 +231,28 @@ fn a_federated_credential_trusts_one_subject_of_one_issuer() {
 }
 
 #[test]
+fn a_flexible_credential_trusts_the_claims_that_match() {
+    let post = format!("POST /applications/{APP}/federatedIdentityCredentials");
+    let credential = |expression: &str| {
+        json!({
+            "name": "flexible", "issuer": "https://vstoken.dev.azure.com/example",
+            "claimsMatchingExpression": {"value": expression, "languageVersion": 1},
+        })
+    };
+    for (expression, expected) in [
+        ("claims['sub'] matches 'sc://example/*'", json!(PRINCIPAL)),
+        ("claims['sub'] eq 'sc://example/*'", json!(700213)),
+        ("claims['sub'] matches '*' and claims['ref'] matches '*'", json!(700213)),
+    ] {
+        let mut azure = Azure::peopled();
+        azure.ok(&post, credential(expression));
+        let proof = assertion(&azure.token("id_token"));
+        assert_eq!(outcome(&mut azure, &proof), expected, "{expression}");
+    }
+    Azure::peopled().refused(&post, credential("sub = 1"), 400, "claimsMatchingExpression");
+}
+
+#[test]
 fn a_request_token_ends_with_its_job() {
     for request in [
         Request::new("GET", GITHUB),

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::builtin::DOMAIN;
+use super::declared::TYPES;
 use super::directory::{self, build, load, search};
 use super::links::OWNERS;
 use super::principals::{self, SERVICE_PRINCIPAL};
@@ -82,7 +83,13 @@ fn create(call: &mut Call<'_>) -> Answer {
 
 fn instantiate(call: &mut Call<'_>) -> Answer {
     let mut template = blank();
-    template["applicationTemplateId"] = guid(call, "template")?.into();
+    let template_id = guid(call, "template")?;
+    // The real gallery has thousands, so one that is not listed here is taken to exist.
+    let listed = TYPES
+        .get("azure.graph.application_template")
+        .read(call, None, &template_id);
+    template["appRoles"] = items(&listed.unwrap_or_default()["appRoles"]).into();
+    template["applicationTemplateId"] = template_id.into();
     let (_, application) = register(call, template)?;
     let (id, mut principal) = (call.uuid(), principals::blank());
     principal["id"] = json!(id);

@@ -2,12 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::filter::Filter;
-use super::page::Page;
+use super::bad_request;
 use super::principals::{self, SERVICE_PRINCIPAL};
-use super::{bad_request, guid, not_found, operation};
 use crate::azure::{CALLER_ID, CLIENT_ID};
-use crate::{Answer, Call, Catalog, Error, Kind, Reply};
+use crate::{Call, Error, Kind};
 
 pub(super) const DOMAIN: &str = "example.onmicrosoft.com";
 pub(super) const GRAPH_CLIENT_ID: &str = "00000003-0000-0000-c000-000000000000";
@@ -48,22 +46,6 @@ const GRAPH_SCOPES: [(&str, &str); 6] = [
     ("openid", "37f7f235-527c-4136-accd-4a02d197296e"),
     ("profile", "14dad69e-099b-42c9-810b-d002981feec1"),
 ];
-
-pub(super) fn catalog() -> Catalog {
-    Catalog::default().operations([
-        operation("ListDomains", "GET /domains", list_domains),
-        operation(
-            "ListApplicationTemplates",
-            "GET /applicationTemplates",
-            list_templates,
-        ),
-        operation(
-            "GetApplicationTemplate",
-            "GET /applicationTemplates/{id}",
-            get_template,
-        ),
-    ])
-}
 
 /// The service principals of the caller and of Graph itself. They are only stored once they have been changed.
 pub(super) fn objects(call: &Call<'_>, kind: Kind) -> impl Iterator<Item = Value> + use<> {
@@ -115,37 +97,4 @@ fn graph() -> Value {
     graph["appRoles"] = json!(GRAPH_ROLES.map(role));
     principals::set_scopes(&mut graph, &json!(GRAPH_SCOPES.map(scope)));
     graph
-}
-
-fn list_domains(call: &mut Call<'_>) -> Answer {
-    let domain = json!({
-        "id": DOMAIN, "authenticationType": "Managed", "supportedServices": ["Email"],
-        "isAdminManaged": true, "isDefault": true, "isInitial": true, "isRoot": true, "isVerified": true,
-    });
-    Page::of(call, vec![domain]).map(Reply::from)
-}
-
-/// The gallery lists only the template of an application that is not in it.
-fn template() -> Value {
-    json!({
-        "id": "8adf8e6e-67b2-4cf2-a259-e3dc5476c621", "displayName": "Custom", "publisher": "Microsoft",
-        "categories": [], "supportedProvisioningTypes": ["sync"], "supportedSingleSignOnModes": ["saml"],
-    })
-}
-
-fn list_templates(call: &mut Call<'_>) -> Answer {
-    let filter = Filter::of(call)?;
-    Page::of(
-        call,
-        Vec::from_iter(Some(template()).filter(|it| filter.accepts(it))),
-    )
-    .map(Reply::from)
-}
-
-fn get_template(call: &mut Call<'_>) -> Answer {
-    let id = guid(call, "id")?;
-    Some(template())
-        .filter(|template| template["id"] == id)
-        .map(Reply::ok)
-        .ok_or_else(|| not_found(&id))
 }

@@ -186,7 +186,7 @@ pub(super) fn replace_certificates(call: &mut Call<'_>, holder: &str) -> Result<
     Ok(())
 }
 
-fn certificate(call: &Call<'_>, key_id: &str, asked: &Fields) -> Result<Value, Error> {
+pub(super) fn certificate(call: &Call<'_>, key_id: &str, asked: &Fields) -> Result<Value, Error> {
     let der = asked
         .get("key")
         .and_then(Value::as_str)
@@ -221,6 +221,13 @@ fn der(key: &str) -> Option<Vec<u8>> {
             .ok(),
         None => Some(bytes),
     }
+}
+
+/// Puts the public keys back into an object's certificates. Only a read that selects them has them.
+pub(super) fn show_keys(call: &mut Call<'_>, holder: &mut Value) {
+    let prefix = format!("{}/", text(holder, "id"));
+    let certificates = call.scan(Some(View::Get), CERTIFICATE, &prefix, |_| true);
+    holder["keyCredentials"] = certificates.into_iter().map(|(_, it)| it).collect();
 }
 
 /// Adds its credentials, without their secrets, to an object that can hold some.

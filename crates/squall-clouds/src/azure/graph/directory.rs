@@ -3,19 +3,33 @@
 use serde_json::{Value, json};
 
 use super::applications::APPLICATION;
+use super::declared::{ADMINISTRATIVE_UNIT, CLAIMS_MAPPING_POLICY, PRINCIPAL, TYPES};
 use super::filter::Filter;
 use super::groups::GROUP;
 use super::page::Page;
 use super::principals::SERVICE_PRINCIPAL;
 use super::properties::{patch, taken};
+use super::role_policies::ROLE_POLICY;
+use super::roles::DIRECTORY_ROLE;
+use super::synchronization::SECRETS;
 use super::users::USER;
 use super::{
     assignments, builtin, credentials, federated, guid, links, new_id, not_found, now, operation,
-    text,
+    query, schedules, text,
 };
 use crate::{Answer, Call, Catalog, Error, Kind, Reply, View};
 
-const KINDS: [Kind; 4] = [USER, GROUP, SERVICE_PRINCIPAL, APPLICATION];
+const KINDS: [Kind; 7] = [
+    USER,
+    GROUP,
+    SERVICE_PRINCIPAL,
+    APPLICATION,
+    ADMINISTRATIVE_UNIT,
+    DIRECTORY_ROLE,
+    CLAIMS_MAPPING_POLICY,
+];
+/// The types of object that can be a member, an owner or the holder of a role.
+pub(super) const PRINCIPAL_TYPES: &[&str] = &["user", "group", "servicePrincipal"];
 
 pub(super) fn catalog() -> Catalog {
     Catalog::default().operations([operation(
@@ -44,7 +58,10 @@ pub(super) fn read(
     kind: Kind,
     id: &str,
 ) -> Result<Value, Error> {
-    let stored = call.read(view, kind, id);
+    let stored = match TYPES.find(kind.name()) {
+        Some(declared) => declared.read(call, view, id),
+        None => call.read(view, kind, id),
+    };
     stored
         .or_else(|| builtin::objects(call, kind).find(|it| it["id"] == id))
         .ok_or_else(|| not_found(id))
@@ -52,8 +69,29 @@ pub(super) fn read(
 
 /// An object of any kind.
 pub(super) fn any(call: &mut Call<'_>, view: Option<View>, id: &str) -> Result<Value, Error> {
-    let kind = KINDS.into_iter().find(|kind| call.ever_existed(*kind, id));
+    let is_built_in = |kind: Kind| {
+        let declared = TYPES.find(kind.name());
+        declared.is_some_and(|it| it.row.exists.iter().any(|object| object["id"] == id))
+    };
+    let kind = KINDS
+        .into_iter()
+        .find(|kind| call.ever_existed(*kind, id) || is_built_in(*kind));
     read(call, view, kind.unwrap_or(SERVICE_PRINCIPAL), id)
+}
+
+/// A user, a group or a service principal that a request names, if the `reference` view shows it.
+pub(super) fn principal(call: &mut Call<'_>, id: &str) -> Result<Value, Error> {
+    any(call, Some(View::Reference), id)?;
+    let object = any(call, None, id)?;
+    is_one_of(&object, PRINCIPAL_TYPES)
+        .then_some(object)
+        .ok_or_else(|| not_found(id))
+}
+
+/// Whether an object has one of these types, such as `user`.
+pub(super) fn is_one_of(object: &Value, types: &[&str]) -> bool {
+    let name = text(object, "@odata.type").strip_prefix("#microsoft.graph.");
+    name.is_some_and(|name| types.contains(&name))
 }
 
 /// The objects of one kind that `wanted` accepts, in order of id.
@@ -104,6 +142,9 @@ pub(super) fn get(call: &mut Call<'_>, kind: Kind) -> Answer {
     let id = guid(call, "id")?;
     let mut object = read(call, Some(View::Get), kind, &id)?;
     credentials::show(call, Some(View::Get), &mut object);
+    if query::selects(call, "keyCredentials") {
+        credentials::show_keys(call, &mut object);
+    }
     Ok(Reply::ok(object))
 }
 
@@ -133,9 +174,19 @@ pub(super) fn remove(call: &mut Call<'_>, kind: Kind, id: &str) {
         credentials::PASSWORD,
         credentials::CERTIFICATE,
         federated::FEDERATED_CREDENTIAL.untyped(),
+        SECRETS.untyped(),
+        ROLE_POLICY,
     ] {
         call.delete_all(held, &format!("{id}/"), |_| true);
     }
     links::remove_all(call, id);
     assignments::remove_all(call, id);
+    schedules::remove_all(call, id);
+    for named_as in [kind.name(), PRINCIPAL] {
+        let holder = TYPES.release(call, named_as, id, id);
+        debug_assert!(
+            matches!(holder, Ok(None)),
+            "no row keeps a directory object from being deleted"
+        );
+    }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use wildmatch::WildMatch;
 
 use super::applications::APPLICATION;
 use super::directory::{load, visible};
@@ -16,16 +17,49 @@ pub(super) const FEDERATED_CREDENTIAL: Kind<Credential> =
 
 /// A credential, as it is stored and shown.
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Credential {
     id: String,
     name: String,
     issuer: String,
-    subject: String,
+    subject: Option<String>,
+    /// A flexible credential has this in place of a subject.
+    claims_matching_expression: Option<Expression>,
     audiences: Vec<String>,
     description: Option<String>,
     /// Graph's objects are open: they keep any other property that a client sets.
     #[serde(flatten)]
     other: Map<String, Value>,
+}
+
+/// Conditions such as `claims['sub'] matches 'repo:example/*'` and `claims['ref'] eq 'main'`, joined by `and`.
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Expression {
+    value: String,
+    language_version: u32,
+}
+
+impl Expression {
+    /// Whether a token's claims meet it, or `None` if it is malformed.
+    fn accepts(&self, claims: &Value) -> Option<bool> {
+        let (mut rest, mut accepts) = (self.value.trim(), true);
+        loop {
+            let (name, condition) = rest.strip_prefix("claims['")?.split_once("']")?;
+            let (operator, operand) = condition.split_once('\'')?;
+            let (wanted, tail) = operand.split_once('\'')?;
+            let claim = claims[name].as_str();
+            accepts &= match operator.trim() {
+                "eq" => claim == Some(wanted),
+                "matches" => claim.is_some_and(|it| WildMatch::new(wanted).matches(it)),
+                _ => return None,
+            };
+            if tail.is_empty() {
+                return Some(accepts);
+            }
+            rest = tail.trim_start().strip_prefix("and ")?.trim_start();
+        }
+    }
 }
 
 impl Default for Credential {
@@ -34,7 +68,8 @@ impl Default for Credential {
             id: String::new(),
             name: String::new(),
             issuer: String::new(),
-            subject: String::new(),
+            subject: None,
+            claims_matching_expression: None,
             audiences: vec!["api://AzureADTokenExchange".to_owned()],
             description: None,
             other: Map::new(),
@@ -45,8 +80,12 @@ impl Default for Credential {
 impl Credential {
     /// Whether it lets in the bearer of a token with these claims.
     pub(super) fn trusts(&self, claims: &Value) -> bool {
+        let is_subject = match &self.claims_matching_expression {
+            Some(expression) => expression.accepts(claims) == Some(true),
+            None => claims["sub"].as_str() == self.subject.as_deref(),
+        };
         claims["iss"] == self.issuer
-            && claims["sub"] == self.subject
+            && is_subject
             && self.audiences.iter().any(|it| claims["aud"] == *it)
     }
 }
@@ -58,6 +97,7 @@ pub(super) fn catalog() -> Catalog {
         ("issuer", "issuer"),
         ("subject", "subject"),
         ("audiences", "audiences"),
+        ("claims_matching_expression", "claimsMatchingExpression"),
     ];
     let object = Object::new(FEDERATED_CREDENTIAL)
         .given(&fields, create)
@@ -141,8 +181,13 @@ fn save(call: &mut Call<'_>, application: &str, credential: &Credential) -> Resu
     if credential.issuer.is_empty() {
         return Err(invalid("issuer"));
     }
-    if credential.subject.is_empty() {
-        return Err(invalid("subject"));
+    let has_subject = credential.subject.as_ref().is_some_and(|it| !it.is_empty());
+    match &credential.claims_matching_expression {
+        None if !has_subject => return Err(invalid("subject")),
+        Some(expression) if has_subject || expression.accepts(&Value::Null).is_none() => {
+            return Err(invalid("claimsMatchingExpression"));
+        }
+        _ => {}
     }
     let conflict = |message| {
         Err(Error::new(
@@ -162,7 +207,10 @@ fn save(call: &mut Call<'_>, application: &str, credential: &Credential) -> Resu
                 "FederatedIdentityCredential with name {name} already exists."
             ));
         }
-        if other.issuer == credential.issuer && other.subject == credential.subject {
+        if other.issuer == credential.issuer
+            && other.subject == credential.subject
+            && other.claims_matching_expression == credential.claims_matching_expression
+        {
             return conflict(
                 "The combination of issuer and subject must be unique for the application.".into(),
             );

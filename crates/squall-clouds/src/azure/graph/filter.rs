@@ -66,6 +66,18 @@ impl Filter {
         }
     }
 
+    /// The text, in lower case, that this property has in every object that the filter accepts.
+    pub fn demands(&self, name: &str) -> Option<&str> {
+        match self {
+            Self::All(parts) => parts.iter().find_map(|part| part.demands(name)),
+            Self::Either(parts) if parts.len() == 1 => parts[0].demands(name),
+            Self::In(path, values) if values.len() == 1 && path.eq_ignore_ascii_case(name) => {
+                values[0].as_str()
+            }
+            _ => None,
+        }
+    }
+
     /// Whether it only picks objects by their id.
     pub fn is_by_id(&self) -> bool {
         match self {
@@ -75,7 +87,7 @@ impl Filter {
     }
 }
 
-fn property<'a>(object: &'a Value, name: &str) -> &'a Value {
+pub(super) fn property<'a>(object: &'a Value, name: &str) -> &'a Value {
     let mut properties = object.as_object().into_iter().flatten();
     properties
         .find(|(own, _)| own.eq_ignore_ascii_case(name))

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::builtin::DOMAIN;
-use super::directory::{self, build, load, search, visible};
-use super::links::{self, MEMBERS, OWNERS};
-use super::page::Page;
-use super::properties::{patch, taken};
-use super::{NOT_FOUND, VANISHED, from_scenario, items, operation, text};
+use super::declared::ADMINISTRATIVE_UNIT;
+use super::directory::{self, build, load, read, search, visible};
+use super::links::{self, MEMBERS, OWNERS, ROLE_MEMBERS, Relation, UNIT_MEMBERS};
+use super::properties::{invalid, patch, taken};
+use super::{NOT_FOUND, VANISHED, from_scenario, guid, items, operation, text};
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, View};
 
 pub(super) const GROUP: Kind = Kind::new("azure.graph.group");
@@ -34,6 +34,11 @@ pub(super) fn catalog() -> Catalog {
         .symptom("azure.graph.GetGroup", VANISHED);
     Catalog::default().objects([object]).operations([
         operation("CreateGroup", "POST /groups", create),
+        operation(
+            "CreateGroupInAdministrativeUnit",
+            "POST /directory/administrativeUnits/{unit}/members",
+            create_in_unit,
+        ),
         operation("GetGroup", "GET /groups/{id}", |call| {
             directory::get(call, GROUP)
         }),
@@ -52,12 +57,12 @@ pub(super) fn catalog() -> Catalog {
         operation(
             "ListGroupMemberships",
             "GET /groups/{id}/memberOf",
-            list_memberships,
+            |call| list_memberships(call, &[MEMBERS, UNIT_MEMBERS, ROLE_MEMBERS]),
         ),
         operation(
             "ListGroupAdministrativeUnits",
             "GET /groups/{id}/memberOf/microsoft.graph.administrativeUnit",
-            list_administrative_units,
+            |call| list_memberships(call, &[UNIT_MEMBERS]),
         ),
     ])
 }
@@ -67,10 +72,27 @@ fn blank() -> Value {
         "@odata.type": "#microsoft.graph.group", "displayName": "", "mailNickname": "",
         "mailEnabled": false, "securityEnabled": true, "groupTypes": [], "proxyAddresses": [],
         "resourceBehaviorOptions": [], "resourceProvisioningOptions": [],
+        "writebackConfiguration": {"isEnabled": null, "onPremisesGroupType": null},
     })
 }
 
 fn create(call: &mut Call<'_>) -> Answer {
+    make(call).map(|group| Reply::new(201, group))
+}
+
+fn create_in_unit(call: &mut Call<'_>) -> Answer {
+    let unit = guid(call, "unit")?;
+    read(call, Some(View::Get), ADMINISTRATIVE_UNIT, &unit)?;
+    read(call, None, ADMINISTRATIVE_UNIT, &unit)?;
+    if !directory::is_one_of(&call.body, &["group", "Group"]) {
+        return Err(invalid("@odata.type"));
+    }
+    let group = make(call)?;
+    UNIT_MEMBERS.set(call, &unit, text(&group, "id"), true);
+    Ok(Reply::new(201, group))
+}
+
+fn make(call: &mut Call<'_>) -> Result<Value, Error> {
     if from_scenario(call) {
         let nickname = call.hex(10);
         call.default_param("mailNickname", nickname);
@@ -81,7 +103,7 @@ fn create(call: &mut Call<'_>) -> Answer {
         group["visibility"] = group["visibility"].as_str().unwrap_or("Public").into();
     }
     save(call, &id, &group, true)?;
-    Ok(Reply::new(201, group))
+    Ok(group)
 }
 
 fn update(call: &mut Call<'_>) -> Answer {
@@ -120,14 +142,13 @@ fn list_transitive_members(call: &mut Call<'_>) -> Answer {
     links::page_of(call, found)
 }
 
-fn list_memberships(call: &mut Call<'_>) -> Answer {
+/// What the group is in, by these relations.
+fn list_memberships(call: &mut Call<'_>, relations: &[Relation]) -> Answer {
     let id = visible(call, GROUP)?;
-    let links = call.scan(Some(View::List), MEMBERS.kind, "", |link| link["id"] == id);
-    links::page_of(call, links.into_iter().map(|(_, link)| link.of))
-}
-
-/// The directory has no administrative units.
-fn list_administrative_units(call: &mut Call<'_>) -> Answer {
-    visible(call, GROUP)?;
-    Page::of(call, Vec::new()).map(Reply::from)
+    let mut holders = Vec::new();
+    for relation in relations {
+        let links = call.scan(Some(View::List), relation.kind, "", |link| link["id"] == id);
+        holders.extend(links.into_iter().map(|(_, link)| link.of));
+    }
+    links::page_of(call, holders)
 }

@@ -1,24 +1,43 @@
-//! Members and owners. Each link is an object of its own, named `<holder>/<linked object>`.
+//! Members, owners and the policies of a service principal. Each link is an object of its own, named `<holder>/<linked object>`.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::applications::APPLICATION;
-use super::directory::{any, load, url, visible};
+use super::declared::ADMINISTRATIVE_UNIT;
+use super::directory::{PRINCIPAL_TYPES, any, is_one_of, load, url, visible};
 use super::filter::Filter;
 use super::groups::GROUP;
 use super::page::Page;
 use super::principals::SERVICE_PRINCIPAL;
+use super::roles::DIRECTORY_ROLE;
 use super::{VANISHED, bad_request, checked_guid, guid, not_found, operation};
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Operation, Reply, View};
 
 pub(super) const MEMBERS: Relation = Relation {
     kind: Kind::new("azure.graph.member"),
     property: "members",
+    types: PRINCIPAL_TYPES,
 };
 pub(super) const OWNERS: Relation = Relation {
     kind: Kind::new("azure.graph.owner"),
     property: "owners",
+    types: PRINCIPAL_TYPES,
+};
+pub(super) const UNIT_MEMBERS: Relation = Relation {
+    kind: Kind::new("azure.graph.administrative_unit_member"),
+    property: "members",
+    types: &["user", "group"],
+};
+pub(super) const ROLE_MEMBERS: Relation = Relation {
+    kind: Kind::new("azure.graph.directory_role_member"),
+    property: "members",
+    types: PRINCIPAL_TYPES,
+};
+pub(super) const CLAIMS_POLICIES: Relation = Relation {
+    kind: Kind::new("azure.graph.claims_mapping_policy_assignment"),
+    property: "claimsMappingPolicies",
+    types: &["claimsMappingPolicy"],
 };
 /// Named by the user alone, who has at most one.
 pub(super) const MANAGER: Kind<'_, Link> = Kind::new("azure.graph.manager");
@@ -35,6 +54,8 @@ pub(super) struct Link {
 pub(super) struct Relation {
     pub kind: Kind<'static, Link>,
     property: &'static str,
+    /// The types of object that it can list.
+    types: &'static [&'static str],
 }
 
 pub(super) fn catalog() -> Catalog {
@@ -56,6 +77,22 @@ pub(super) fn catalog() -> Catalog {
         .symptom("azure.graph.Remove*Owner", "Could not remove initial owner");
     Catalog::default()
         .objects([member, owner, Object::new(MANAGER)])
+        .objects([UNIT_MEMBERS, ROLE_MEMBERS, CLAIMS_POLICIES].map(|it| Object::new(it.kind)))
+        .operations(UNIT_MEMBERS.operations(
+            "AdministrativeUnitMember",
+            "directory/administrativeUnits",
+            ADMINISTRATIVE_UNIT,
+        ))
+        .operations(ROLE_MEMBERS.operations(
+            "DirectoryRoleMember",
+            "directoryRoles",
+            DIRECTORY_ROLE,
+        ))
+        .operations(CLAIMS_POLICIES.operations(
+            "ClaimsMappingPolicyAssignment",
+            "servicePrincipals",
+            SERVICE_PRINCIPAL,
+        ))
         .operations(MEMBERS.operations("GroupMember", "groups", GROUP))
         .operations(OWNERS.operations("GroupOwner", "groups", GROUP))
         .operations(OWNERS.operations("ApplicationOwner", "applications", APPLICATION))
@@ -132,6 +169,20 @@ impl Relation {
             .try_for_each(|reference| self.link(call, holder, reference, new))
     }
 
+    /// Makes or deletes a link that comes with another object.
+    pub fn set(self, call: &mut Call<'_>, holder: &str, linked: &str, is_linked: bool) {
+        let key = format!("{holder}/{linked}");
+        let link = Link {
+            id: linked.to_owned(),
+            of: holder.to_owned(),
+        };
+        match (call.newest(self.kind, &key), is_linked) {
+            (None, true) => call.put_implicit(self.kind, &key, &link),
+            (Some(_), false) => call.delete(self.kind, &key),
+            _ => {}
+        }
+    }
+
     fn link(
         self,
         call: &mut Call<'_>,
@@ -140,6 +191,12 @@ impl Relation {
         implicit: bool,
     ) -> Result<(), Error> {
         let link = resolve(call, holder, reference)?;
+        if !is_one_of(&any(call, None, &link.id)?, self.types) {
+            return Err(bad_request(format!(
+                "The reference target '{}' is invalid for the '{}' reference.",
+                link.id, self.property
+            )));
+        }
         let key = format!("{holder}/{}", link.id);
         match call.newest(self.kind, &key) {
             Some(_) => return Err(self.refusal("added object references already exist")),
@@ -179,7 +236,7 @@ pub(super) fn resolve(call: &mut Call<'_>, holder: &str, reference: &str) -> Res
     })
 }
 
-/// A page of the linked objects that the call's filter accepts. `ids` are in order.
+/// A page of the linked objects that the call's filter accepts.
 pub(super) fn page_of(call: &mut Call<'_>, ids: impl IntoIterator<Item = String>) -> Answer {
     let filter = Filter::of(call)?;
     // A stale link can outlive its object.
@@ -193,7 +250,8 @@ pub(super) fn page_of(call: &mut Call<'_>, ids: impl IntoIterator<Item = String>
 
 /// Deletes the links to and from an object.
 pub(super) fn remove_all(call: &mut Call<'_>, id: &str) {
-    for kind in [MEMBERS.kind, OWNERS.kind, MANAGER] {
+    let relations = [MEMBERS, OWNERS, UNIT_MEMBERS, ROLE_MEMBERS, CLAIMS_POLICIES];
+    for kind in relations.map(|it| it.kind).into_iter().chain([MANAGER]) {
         call.delete_all(kind, "", |link| link["id"] == id || link["of"] == id);
     }
 }

@@ -3,18 +3,28 @@
 mod applications;
 mod assignments;
 mod builtin;
+mod conditional_access;
 mod credentials;
+mod declared;
 mod directory;
+mod entitlements;
 mod federated;
 mod filter;
 mod groups;
+mod invitations;
 mod links;
 mod managed;
 mod page;
 mod principals;
 mod properties;
+mod query;
 mod resources;
+mod role_policies;
+mod roles;
+mod schedules;
 mod sign_in;
+mod signing;
+mod synchronization;
 mod users;
 
 use serde_json::Value;
@@ -45,7 +55,15 @@ pub(super) fn catalog() -> Catalog {
         users::catalog(),
         links::catalog(),
         directory::catalog(),
-        builtin::catalog(),
+        declared::catalog(),
+        conditional_access::catalog(),
+        entitlements::catalog(),
+        invitations::catalog(),
+        roles::catalog(),
+        role_policies::catalog(),
+        schedules::catalog(),
+        signing::catalog(),
+        synchronization::catalog(),
         managed::catalog(),
     ];
     parts.into_iter().fold(resources::catalog(), Catalog::and)
@@ -57,8 +75,32 @@ fn operation(
     route: &str,
     handler: impl Fn(&mut Call<'_>) -> Answer + Send + Sync + 'static,
 ) -> Operation {
-    let route = route.replacen(' ', " graph.microsoft.com/v1.0", 1);
-    Operation::new(format!("azure.graph.{name}"), handler).route(route)
+    let options = match name.starts_with("List") {
+        true => query::LIST_OPTIONS,
+        false => query::OPTIONS,
+    };
+    operation_with(options, name, route, handler)
+}
+
+/// A row for an operation that honours these query options.
+fn operation_with(
+    options: &'static [&'static str],
+    name: &str,
+    line: &str,
+    handler: impl Fn(&mut Call<'_>) -> Answer + Send + Sync + 'static,
+) -> Operation {
+    let answer = move |call: &mut Call<'_>| {
+        query::check_options(call, options)?;
+        query::check_links(call)?;
+        let reply = handler(call)?;
+        Ok(query::select(call, reply))
+    };
+    Operation::new(format!("azure.graph.{name}"), answer).route(route(line))
+}
+
+/// The route for a method and a path below the version.
+fn route(line: &str) -> String {
+    line.replacen(' ', " graph.microsoft.com/v1.0", 1)
 }
 
 /// Names a call as if it were under `v1.0`, and without the tenant that older clients put next.
@@ -71,8 +113,13 @@ pub(super) fn identify(request: &Request, routes: &Routes) -> Option<Identified>
         .split_once('/')
         .filter(|(first, _)| is_tenant(first))
         .map_or(rest, |(_, rest)| rest);
+    // `beta` has administrative units at the top too.
+    let parent = match rest.starts_with("administrativeUnits") {
+        true => "directory/",
+        false => "",
+    };
     let asked = routes.identify(&Request {
-        path: format!("/v1.0/{rest}"),
+        path: format!("/v1.0/{parent}{rest}"),
         ..request.clone()
     });
     asked.filter(|asked| asked.op.starts_with("azure.graph."))

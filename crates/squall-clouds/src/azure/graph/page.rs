@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::filter::{Filter, property};
 use super::text;
-use crate::{Call, Error, Reply};
+use crate::{Call, Error, Reply, fields};
 
 const USUAL_SIZE: usize = 100;
 const LARGEST_SIZE: usize = 999;
@@ -16,16 +17,17 @@ pub(super) struct Page {
 }
 
 impl Page {
-    /// `items` are in order of id. A page starts after an id, so a change to an earlier page does not shift it.
+    /// A page of the items that the call's filter accepts.
+    pub fn filtered(call: &Call<'_>, items: impl Iterator<Item = Value>) -> Result<Self, Error> {
+        let filter = Filter::of(call)?;
+        Self::of(call, items.filter(|it| filter.accepts(it)).collect())
+    }
+
+    /// Items are in order of id, unless `$orderby` names a property. A page starts after an id, so a change to an
+    /// earlier page does not shift it.
     pub fn of(call: &Call<'_>, mut items: Vec<Value>) -> Result<Self, Error> {
         let unsupported =
             |message: String| Err(Error::new(400, "Request_UnsupportedQuery", message));
-        if let Some(option) = ["$expand", "$orderby", "$search", "$skip"]
-            .iter()
-            .find(|it| !call.params[it].is_null())
-        {
-            return unsupported(format!("'{option}' is not supported by the service."));
-        }
         let size = call.maybe("$top")?.unwrap_or(USUAL_SIZE);
         if !(1..=LARGEST_SIZE).contains(&size) {
             return unsupported(format!(
@@ -36,11 +38,36 @@ impl Page {
         if call.maybe("$count")? == Some(true) {
             envelope["@odata.count"] = items.len().into();
         }
-        let after = call.maybe::<String>("$skiptoken")?.unwrap_or_default();
-        items.retain(|item| text(item, "id") > after.as_str());
+        let order = call.maybe::<String>("$orderby")?.unwrap_or_default();
+        let (name, is_descending) = match order.split_whitespace().collect::<Vec<_>>()[..] {
+            [] => (None, false),
+            [name] | [name, "asc"] if !name.contains(',') => (Some(name), false),
+            [name, "desc"] if !name.contains(',') => (Some(name), true),
+            _ => return unsupported(format!("Sorting by '{order}' is not supported.")),
+        };
+        let place = |item: &Value| match name {
+            Some(name) => {
+                let value = fields::as_text(property(item, name)).to_lowercase();
+                format!("{value} {}", text(item, "id"))
+            }
+            None => text(item, "id").to_owned(),
+        };
+        items.sort_by_cached_key(place);
+        if is_descending {
+            items.reverse();
+        }
+        if let Some(after) = call.maybe::<String>("$skiptoken")? {
+            items.retain(|item| {
+                if is_descending {
+                    place(item) < after
+                } else {
+                    place(item) > after
+                }
+            });
+        }
         if items.len() > size {
             items.truncate(size);
-            envelope["@odata.nextLink"] = next_link(call, text(&items[size - 1], "id")).into();
+            envelope["@odata.nextLink"] = next_link(call, &place(&items[size - 1])).into();
         }
         Ok(Self { items, envelope })
     }

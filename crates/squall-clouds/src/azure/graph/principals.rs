@@ -6,7 +6,9 @@ use super::applications::{APPLICATION, CLIENT};
 use super::directory::{self, build, load, search};
 use super::links::OWNERS;
 use super::properties::patch;
-use super::{NOT_FOUND, VANISHED, bad_request, credentials, guid, items, new_id, operation};
+use super::{
+    NOT_FOUND, VANISHED, bad_request, credentials, guid, items, new_id, operation, signing,
+};
 use crate::azure::TENANT_ID;
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, View};
 
@@ -116,6 +118,7 @@ fn update(call: &mut Call<'_>) -> Answer {
         call.put_implicit(SERVICE_PRINCIPAL, &id, &principal);
     }
     credentials::replace_certificates(call, &id)?;
+    signing::drop_passwords(call, &id);
     Ok(Reply::empty(204))
 }
 

@@ -8,8 +8,10 @@ use super::builtin::is_builtin;
 use super::credentials::{CERTIFICATE, PASSWORD};
 use super::federated::FEDERATED_CREDENTIAL;
 use super::groups::GROUP;
-use super::links::{MEMBERS, OWNERS};
+use super::links::{CLAIMS_POLICIES, MEMBERS, OWNERS, ROLE_MEMBERS, Relation, UNIT_MEMBERS};
 use super::principals::SERVICE_PRINCIPAL;
+use super::role_policies::ROLE_POLICY;
+use super::synchronization::{SECRETS, secrets_key};
 use super::users::USER;
 use super::{is_guid, items, text};
 use crate::{Catalog, Claim, Kind, Resource};
@@ -66,6 +68,39 @@ pub(super) fn catalog() -> Catalog {
             part(MEMBERS.kind, it)
         }),
         Resource::new("azuread_user", USER, |it| whole(USER, it)),
+        Resource::new("azuread_invitation", USER, |it| {
+            vec![Claim::owns(USER, text(it, "user_id"))]
+        }),
+        Resource::new(
+            "azuread_application_flexible_federated_identity_credential",
+            FEDERATED_CREDENTIAL,
+            |it| part(FEDERATED_CREDENTIAL, it),
+        ),
+        Resource::new(
+            "azuread_service_principal_token_signing_certificate",
+            CERTIFICATE,
+            |it| part(CERTIFICATE, it),
+        ),
+        Resource::new(
+            "azuread_service_principal_claims_mapping_policy_assignment",
+            CLAIMS_POLICIES.kind,
+            |it| part(CLAIMS_POLICIES.kind, it),
+        ),
+        Resource::new(
+            "azuread_administrative_unit_member",
+            UNIT_MEMBERS.kind,
+            |it| part(UNIT_MEMBERS.kind, it),
+        ),
+        Resource::new("azuread_directory_role_member", ROLE_MEMBERS.kind, |it| {
+            part(ROLE_MEMBERS.kind, it)
+        }),
+        Resource::new("azuread_synchronization_secret", SECRETS, |it| {
+            vec![Claim::owns(SECRETS, secrets_key(&first_guid(it)))]
+        }),
+        // A group has its policies whether or not a resource manages them.
+        Resource::new("azuread_group_role_management_policy", ROLE_POLICY, |_| {
+            Vec::new()
+        }),
     ];
     let parts = APPLICATION_PARTS.map(|name| Resource::new(name, APPLICATION, |_| Vec::new()));
     Catalog::default()
@@ -74,11 +109,10 @@ pub(super) fn catalog() -> Catalog {
         .data_sources([
             "azuread_application",
             "azuread_application_published_app_ids",
-            "azuread_application_template",
             "azuread_client_config",
             "azuread_directory_object",
-            "azuread_domains",
             "azuread_group",
+            "azuread_group_role_management_policy",
             "azuread_groups",
             "azuread_service_principal",
             "azuread_service_principals",
@@ -104,17 +138,26 @@ fn whole(kind: Kind, attributes: &Value) -> Vec<Claim> {
     } else {
         own
     }];
-    for (relation, list) in [(OWNERS, "owners"), (MEMBERS, "members")] {
-        let linked = items(&attributes[list])
-            .iter()
-            .filter_map(Value::as_str)
-            .map(str::to_lowercase);
-        claims.extend(
-            linked
-                .map(|linked| Claim::owns(relation.kind, format!("{id}/{linked}")).if_it_exists()),
-        );
-    }
+    claims.extend(linked(OWNERS, &id, &attributes["owners"]));
+    claims.extend(linked(MEMBERS, &id, &attributes["members"]));
+    let units = ids(&attributes["administrative_unit_ids"]);
+    claims.extend(
+        units.map(|unit| Claim::owns(UNIT_MEMBERS.kind, format!("{unit}/{id}")).if_it_exists()),
+    );
     claims
+}
+
+/// The links from an object to those in a list.
+pub(super) fn linked(relation: Relation, holder: &str, list: &Value) -> Vec<Claim> {
+    let claim = |id| Claim::owns(relation.kind, format!("{holder}/{id}")).if_it_exists();
+    ids(list).map(claim).collect()
+}
+
+fn ids(list: &Value) -> impl Iterator<Item = String> {
+    items(list)
+        .iter()
+        .filter_map(Value::as_str)
+        .map(str::to_lowercase)
 }
 
 fn application(attributes: &Value) -> Vec<Claim> {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::directory::{self, any, build, load, search};
 use super::links::{self, MANAGER};
 use super::properties::{invalid, patch, taken};
-use super::{NOT_FOUND, VANISHED, from_scenario, not_found, operation, text};
+use super::{NOT_FOUND, VANISHED, bad_request, from_scenario, not_found, operation, text};
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, View};
 
 pub(super) const USER: Kind = Kind::new("azure.graph.user");
@@ -49,7 +49,7 @@ pub(super) fn catalog() -> Catalog {
     ])
 }
 
-fn blank() -> Value {
+pub(super) fn blank() -> Value {
     json!({
         "@odata.type": "#microsoft.graph.user", "displayName": "", "mailNickname": "", "userPrincipalName": "",
         "accountEnabled": true, "userType": "Member",
@@ -67,6 +67,7 @@ fn create(call: &mut Call<'_>) -> Answer {
         call.param::<Map<String, Value>>("passwordProfile")?;
     }
     let (id, user) = build(call, blank())?;
+    check_password(call, &user)?;
     save(call, &id, &user)?;
     Ok(Reply::new(201, user))
 }
@@ -74,6 +75,7 @@ fn create(call: &mut Call<'_>) -> Answer {
 fn update(call: &mut Call<'_>) -> Answer {
     let (id, mut user) = load(by_id(call)?, USER)?;
     patch(call, &mut user, &blank())?;
+    check_password(call, &user)?;
     save(call, &id, &user)?;
     Ok(Reply::empty(204))
 }
@@ -102,8 +104,34 @@ fn remove_manager(call: &mut Call<'_>) -> Answer {
     Ok(Reply::empty(204))
 }
 
+/// A password has 8 to 256 characters, of three sorts or more unless the user's policies allow a weak one.
+fn check_password(call: &Call<'_>, user: &Value) -> Result<(), Error> {
+    let Some(password) = call.maybe::<String>("passwordProfile.password")? else {
+        return Ok(());
+    };
+    let sorts: [fn(char) -> bool; 4] = [
+        char::is_lowercase,
+        char::is_uppercase,
+        char::is_numeric,
+        |c| !c.is_alphanumeric(),
+    ];
+    let is_strong = sorts
+        .into_iter()
+        .filter(|sort| password.contains(*sort))
+        .count()
+        >= 3;
+    let may_be_weak = text(user, "passwordPolicies").contains("DisableStrongPassword");
+    if (8..=256).contains(&password.chars().count()) && (is_strong || may_be_weak) {
+        return Ok(());
+    }
+    Err(bad_request(
+        "The specified password does not comply with password complexity requirements. Please provide a different \
+         password.",
+    ))
+}
+
 /// Any domain is taken as verified.
-fn save(call: &mut Call<'_>, id: &str, user: &Value) -> Result<(), Error> {
+pub(super) fn save(call: &mut Call<'_>, id: &str, user: &Value) -> Result<(), Error> {
     let name = text(user, "userPrincipalName");
     if !name
         .split_once('@')
