@@ -42,7 +42,10 @@ pub(crate) const PROVIDERS: &[Provider] = &[Provider {
 /// The tests of conditional access look for a service principal that their tenant has.
 fn acceptance_tests(_: &BTreeMap<String, String>, suite: &mut SuiteSetup) {
     let name = "Terraform Acceptance Tests (Single Tenant)";
-    suite.give("azure.graph.service_principal", json!({"display_name": name}));
+    suite.give(
+        "azure.graph.service_principal",
+        json!({"display_name": name}),
+    );
 }
 
 pub(super) const ADVICE: &[Advice] = &[

@@ -86,6 +86,17 @@ fn a_query_option_is_honoured_or_the_call_is_not_served() {
 }
 
 #[test]
+fn links_that_would_not_be_made_are_not_served() {
+    let unit = json!({"displayName": "north", "members@odata.bind": [USER]});
+    Azure::peopled().refused(
+        "POST /directory/administrativeUnits",
+        unit,
+        400,
+        "does not honour `members@odata.bind`",
+    );
+}
+
+#[test]
 fn an_ordered_list_keeps_its_order_across_pages() {
     let mut azure = Azure::new();
     for name in ["b", "D", "a", "c"] {

@@ -206,6 +206,16 @@ fn a_package_hands_out_only_what_its_catalog_has() {
     ));
     assert_eq!(expanded["catalogId"], catalog);
     assert_eq!(expanded["accessPackageResourceRoleScopes"][0]["id"], scope);
+    let nested = "$expand=accessPackageResourceRoleScopes($expand=accessPackageResourceRole,accessPackageResourceScope)";
+    let selected = azure.get(&format!("{package}?$select=id&{nested}"));
+    assert_eq!(selected["catalogId"], Null);
+    assert_eq!(selected["accessPackageResourceRoleScopes"][0]["id"], scope);
+    azure.refused(
+        &format!("GET {package}?{nested},accessPackageCatalog"),
+        Null,
+        400,
+        "`$expand=accessPackageCatalog`",
+    );
     azure.refused(&requests, request("AdminRemove"), 400, "HasEntitlements");
     let delete_catalog = format!("DELETE {ENTITLEMENTS}/accessPackageCatalogs/{catalog}");
     azure.refused(&delete_catalog, Null, 400, "has access packages");

@@ -242,14 +242,22 @@ fn a_flexible_credential_trusts_the_claims_that_match() {
     for (expression, expected) in [
         ("claims['sub'] matches 'sc://example/*'", json!(PRINCIPAL)),
         ("claims['sub'] eq 'sc://example/*'", json!(700213)),
-        ("claims['sub'] matches '*' and claims['ref'] matches '*'", json!(700213)),
+        (
+            "claims['sub'] matches '*' and claims['ref'] matches '*'",
+            json!(700213),
+        ),
     ] {
         let mut azure = Azure::peopled();
         azure.ok(&post, credential(expression));
         let proof = assertion(&azure.token("id_token"));
         assert_eq!(outcome(&mut azure, &proof), expected, "{expression}");
     }
-    Azure::peopled().refused(&post, credential("sub = 1"), 400, "claimsMatchingExpression");
+    Azure::peopled().refused(
+        &post,
+        credential("sub = 1"),
+        400,
+        "claimsMatchingExpression",
+    );
 }
 
 #[test]

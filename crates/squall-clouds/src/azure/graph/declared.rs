@@ -163,11 +163,12 @@ impl Dialect for Graph {
 
     fn before_save(
         &self,
-        _: &mut Call<'_>,
+        call: &mut Call<'_>,
         of: &Type,
         old: Option<&Value>,
         new: &mut Value,
     ) -> Result<(), Error> {
+        query::check_no_links(call)?;
         if old.is_some() && is_built_in(of, new) && of.kind != entitlements::CATALOG.name() {
             return Err(bad_request("A built-in object cannot be changed."));
         }

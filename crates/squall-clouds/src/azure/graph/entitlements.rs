@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::declared::TYPES;
 use super::properties::invalid;
-use super::{operation, text};
+use super::{operation, query, text};
 use crate::{Answer, Call, Catalog, Error, Kind, Reply, View};
 
 pub(super) const CATALOG: Kind = Kind::new("azure.graph.access_package_catalog");
@@ -74,12 +74,8 @@ fn remove(call: &mut Call<'_>, named: &Value) -> Result<(), Error> {
 /// Adds to an access package what the call's `$expand` asks for.
 pub(super) fn expand(call: &mut Call<'_>, package: &mut Value) -> Result<(), Error> {
     const PROPERTY: &str = "accessPackageResourceRoleScopes";
-    let asked = call.maybe::<String>("$expand")?.unwrap_or_default();
-    if asked.is_empty() {
+    if query::expansions(call, &[PROPERTY])?.is_empty() {
         return Ok(());
-    }
-    if asked.split('(').next() != Some(PROPERTY) {
-        return Err(call.unserved(format!("it does not honour `$expand={asked}`")));
     }
     let (scopes, prefix) = (TYPES.get(ROLE_SCOPE), format!("{}/", text(package, "id")));
     let found = scopes.scan(call, Some(View::List), &prefix, |_| true);

@@ -32,10 +32,23 @@ pub(super) fn check_options(call: &mut Call<'_>, honoured: &[&str]) -> Result<()
     }
 }
 
+/// The properties of a body that link to other objects.
+fn bindings(body: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    let properties = body.as_object().into_iter().flatten();
+    properties.filter(|(name, _)| name.ends_with("@odata.bind"))
+}
+
+/// Gives up on a call that links to other objects, for a type that would only store the list.
+pub(super) fn check_no_links(call: &mut Call<'_>) -> Result<(), Error> {
+    let name = bindings(&call.body).next().map(|(name, _)| name.clone());
+    name.map_or(Ok(()), |name| {
+        Err(call.unserved(format!("it does not honour `{name}`")))
+    })
+}
+
 pub(super) fn check_links(call: &Call<'_>) -> Result<(), Error> {
-    let properties = call.body.as_object().into_iter().flatten();
-    let bound = properties.filter(|(name, _)| name.ends_with("@odata.bind"));
-    if bound.map(|(_, links)| items(links).len()).sum::<usize>() > MOST_LINKS {
+    let counts = bindings(&call.body).map(|(_, links)| items(links).len());
+    if counts.sum::<usize>() > MOST_LINKS {
         return Err(bad_request(format!(
             "A resource cannot contain more than {MOST_LINKS} link changes."
         )));
@@ -52,7 +65,33 @@ pub(super) fn selects(call: &Call<'_>, property: &str) -> bool {
     names.any(|name| name.trim().eq_ignore_ascii_case(property))
 }
 
-/// Keeps, in the object or the list of a reply, only the annotations and the properties that `$select` names.
+/// The properties that the call's `$expand` names, without the options in brackets after each.
+fn expanded(call: &Call<'_>) -> Vec<String> {
+    let mut depth = 0;
+    let is_outside = |c: &char| {
+        depth += i32::from(*c == '(') - i32::from(*c == ')');
+        depth == 0 && *c != ')' && !c.is_whitespace()
+    };
+    let asked = call.params["$expand"].as_str().unwrap_or_default();
+    let names: String = asked.chars().filter(is_outside).collect();
+    names.split_terminator(',').map(str::to_owned).collect()
+}
+
+/// Those of the `known` properties that `$expand` asks for. It gives up on a call that asks for another.
+pub(super) fn expansions<'a>(
+    call: &mut Call<'_>,
+    known: &[&'a str],
+) -> Result<Vec<&'a str>, Error> {
+    let asked = expanded(call);
+    let is_unknown = |name: &&String| *name != "*" && !known.contains(&name.as_str());
+    if let Some(name) = asked.iter().find(is_unknown) {
+        return Err(call.unserved(format!("it does not honour `$expand={name}`")));
+    }
+    let is_asked = |property: &&str| asked.iter().any(|name| name == "*" || name == property);
+    Ok(known.iter().copied().filter(is_asked).collect())
+}
+
+/// Keeps, in the object or the list of a reply, only the annotations and the properties that `$select` or `$expand` names.
 pub(super) fn select(call: &Call<'_>, mut reply: Reply) -> Reply {
     let asked = call.params["$select"].as_str().unwrap_or_default();
     let Body::Fields(body) = &mut reply.body else {
@@ -65,8 +104,11 @@ pub(super) fn select(call: &Call<'_>, mut reply: Reply) -> Reply {
         Some(list) => list.as_mut_slice(),
         None => std::slice::from_mut(body),
     };
+    let expanded = expanded(call);
     for object in objects.iter_mut().filter_map(Value::as_object_mut) {
-        object.retain(|name, _| name.starts_with('@') || selects(call, name));
+        object.retain(|name, _| {
+            name.starts_with('@') || selects(call, name) || expanded.contains(name)
+        });
     }
     reply
 }

@@ -7,7 +7,7 @@ use super::directory::read;
 use super::filter::Filter;
 use super::groups::GROUP;
 use super::page::Page;
-use super::{items, not_found, operation, operation_with, text};
+use super::{items, not_found, operation, operation_with, query, text};
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, View, fields};
 
 pub(super) const ROLE_POLICY: Kind = Kind::new("azure.graph.role_management_policy");
@@ -74,11 +74,8 @@ fn get(call: &mut Call<'_>) -> Answer {
     let (group, role) = named(call)?;
     let rules = rules(call, Some(View::Get), &group, role);
     let mut policy = shown(call, &group);
-    let expand = call.maybe::<String>("$expand")?.unwrap_or_default();
-    for property in ["rules", "effectiveRules"] {
-        if expand.split(',').any(|it| it == "*" || it == property) {
-            policy[property] = rules.clone().into();
-        }
+    for property in query::expansions(call, &["rules", "effectiveRules"])? {
+        policy[property] = rules.clone().into();
     }
     Ok(Reply::ok(policy))
 }
