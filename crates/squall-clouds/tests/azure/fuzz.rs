@@ -17,7 +17,8 @@ const NAMES: &str = "id appId displayName mailNickname userPrincipalName passwor
     keyCredentials key keyId passwordCredential passwordCredentials startDateTime endDateTime principalId appRoleId \
     @odata.id @odata.type owners@odata.bind members@odata.bind $filter $top $count $skiptoken grant_type client_id \
     client_secret scope client_assertion client_assertion_type resource audience authorization_endpoint prefix \
-    marker maxresults snapshot se";
+    marker maxresults snapshot se $select $expand $orderby scheduleInfo expiration duration templateId ipRanges \
+    conditions locations rules value accessPackageResource invitedUserEmailAddress";
 const HEADERS: &str = "x-ms-lease-id x-ms-proposed-lease-id x-ms-lease-duration x-ms-meta-a x-ms-delete-snapshots \
     x-ms-blob-content-type if-match if-none-match content-type authorization";
 
@@ -28,6 +29,9 @@ fn plausible() -> Value {
         "name": "a", "issuer": "a", "subject": "a", "@odata.id": USER, "principalId": USER, "appRoleId": APP,
         "appId": CLIENT, "keyId": APP, "grant_type": "client_credentials", "client_id": CLIENT, "client_secret": "a",
         "scope": "a/.default", "resource": "a", "api-version": "1",
+        "action": "adminAssign", "groupId": GROUP, "accessId": "member", "rolePermissions": [{}],
+        "roleDefinitionId": "62e90394-69f5-4237-9190-012177145e10", "@odata.type": "#microsoft.graph.ipNamedLocation",
+        "invitedUserEmailAddress": "a@example.org", "inviteRedirectUrl": "a", "state": "disabled", "conditions": {"a": 1},
     })
 }
 
