@@ -31,6 +31,9 @@ pub(super) struct Caller {
     pub region: String,
     pub arn: String,
     pub user_id: String,
+    /// The keys, in lower case, of the tags that a session passes on to the next in a chain of roles.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub transitive_tags: Vec<String>,
 }
 
 impl Caller {
@@ -42,6 +45,7 @@ impl Caller {
             region,
             arn: String::new(),
             user_id,
+            transitive_tags: Vec::new(),
         };
         Self {
             arn: caller.iam_arn(&format!("user/{USER}")),
@@ -112,10 +116,14 @@ pub(super) fn authenticate(call: &mut Call<'_>) -> Result<Caller, Error> {
     let caller = Caller::user(ACCOUNT, &scope.region);
     let session = signed(call.request, "X-Amz-Security-Token").and_then(|token| call.check(&token));
     match session {
-        Some(session) if session.valid => Ok(caller.acting_as(
-            text(&session.claims, "arn"),
-            text(&session.claims, "user_id"),
-        )),
+        Some(session) if session.valid => Ok(Caller {
+            transitive_tags: Vec::deserialize(&session.claims["transitive_tags"])
+                .unwrap_or_default(),
+            ..caller.acting_as(
+                text(&session.claims, "arn"),
+                text(&session.claims, "user_id"),
+            )
+        }),
         Some(_) if is_ec2 => Err(Error::new(400, "RequestExpired", "Request has expired.")),
         Some(_) => Err(Error::new(
             403,

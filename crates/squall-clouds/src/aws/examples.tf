@@ -162,6 +162,38 @@ resource "aws_iam_account_password_policy" "example" {
   minimum_password_length = 12
 }
 
+resource "aws_iam_security_token_service_preferences" "example" {
+  global_endpoint_token_version = "v2Token"
+}
+
+resource "aws_iam_outbound_web_identity_federation" "example" {
+}
+
+resource "aws_iam_organizations_features" "example" {
+  enabled_features = ["RootSessions"]
+}
+
+resource "aws_iam_virtual_mfa_device" "example" {
+  virtual_mfa_device_name = "example"
+}
+
+resource "aws_iam_service_specific_credential" "example" {
+  user_name    = aws_iam_user.example.name
+  service_name = "codecommit.amazonaws.com"
+}
+
+resource "aws_iam_signing_certificate" "example" {
+  user_name        = aws_iam_user.example.name
+  certificate_body = "-----BEGIN CERTIFICATE-----\nMIIBFzCBvaADAgECAgEBMAoGCCqGSM49BAMCMBQxEjAQBgNVBAMMCWxvY2FsaG9z\ndDAgFw0yMDAxMDEwMDAwMDBaGA8yMDk5MDEwMTAwMDAwMFowFDESMBAGA1UEAwwJ\nbG9jYWxob3N0MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEjxslHkAo0giAUUH9\n4Ao/t99zZHobxThL9Sk6GmG7nBDKMAd4CAHRvoJ76LsTuO7h2BWMJ3wKPyA2r9Ym\nmKW6DjAKBggqhkjOPQQDAgNJADBGAiEAnm4nSv8cobVnqooAqQLMFQLjmHCYrA/4\nIxuPRuXWzEQCIQDuLBeYB0mXcp48RrbYlS3o0nFxBcJlgySMJnA70pDSxQ==\n-----END CERTIFICATE-----\n"
+}
+
+# The key is a placeholder, which the fake takes with any certificate that is not for an RSA key.
+resource "aws_iam_server_certificate" "example" {
+  name             = "example"
+  certificate_body = "-----BEGIN CERTIFICATE-----\nMIIBFzCBvaADAgECAgEBMAoGCCqGSM49BAMCMBQxEjAQBgNVBAMMCWxvY2FsaG9z\ndDAgFw0yMDAxMDEwMDAwMDBaGA8yMDk5MDEwMTAwMDAwMFowFDESMBAGA1UEAwwJ\nbG9jYWxob3N0MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEjxslHkAo0giAUUH9\n4Ao/t99zZHobxThL9Sk6GmG7nBDKMAd4CAHRvoJ76LsTuO7h2BWMJ3wKPyA2r9Ym\nmKW6DjAKBggqhkjOPQQDAgNJADBGAiEAnm4nSv8cobVnqooAqQLMFQLjmHCYrA/4\nIxuPRuXWzEQCIQDuLBeYB0mXcp48RrbYlS3o0nFxBcJlgySMJnA70pDSxQ==\n-----END CERTIFICATE-----\n"
+  private_key      = format("-----BEGIN %s-----\nAAAA\n-----END %[1]s-----\n", "PRIVATE KEY")
+}
+
 resource "aws_instance" "example" {
   ami           = "ami-0123456789abcdef0"
   instance_type = "t3.micro"

@@ -35,17 +35,6 @@ pub(super) fn structures(call: &Call<'_>, param: &str) -> Result<Vec<Value>, Err
         .collect())
 }
 
-/// A text of a length within a range.
-pub(super) fn sized(
-    call: &Call<'_>,
-    param: &str,
-    lengths: RangeInclusive<usize>,
-) -> Result<String, Error> {
-    let text: String = call.param(param)?;
-    check_length(call, param, &text, lengths)?;
-    Ok(text)
-}
-
 /// Refuses a text whose length is outside a range.
 pub(super) fn check_length(
     call: &Call<'_>,
@@ -63,23 +52,6 @@ pub(super) fn check_length(
         _ => return Ok(()),
     };
     Err(violation(call, param, text, &constraint))
-}
-
-/// The name of an IAM entity or a session.
-pub(super) fn name(call: &Call<'_>, param: &str, longest: usize) -> Result<String, Error> {
-    let name = sized(call, param, 1..=longest)?;
-    if !name
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"_+=,.@-".contains(&byte))
-    {
-        return Err(violation(
-            call,
-            param,
-            &name,
-            r"satisfy regular expression pattern: [\w+=,.@-]+",
-        ));
-    }
-    Ok(name)
 }
 
 /// An optional number within a range.

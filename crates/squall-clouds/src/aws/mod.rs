@@ -4,6 +4,7 @@
 mod autoscaling;
 mod backend;
 mod caller;
+mod constraints;
 mod ec2;
 mod engine;
 mod iam;
@@ -108,10 +109,15 @@ impl Cloud for Aws {
 /// A row of a service's table: the action, and its function.
 type Row = (&'static str, fn(&mut Call<'_>) -> Answer);
 
-/// The operations of a service.
+/// The operations of a service. Each first checks its request against the service's model, if squall has that.
 fn operations(service: &'static str, rows: &'static [Row]) -> impl Iterator<Item = Operation> {
-    rows.iter()
-        .map(move |(action, handler)| Operation::new(format!("aws.{service}.{action}"), *handler))
+    rows.iter().map(move |(action, handler)| {
+        let name = format!("aws.{service}.{action}");
+        Operation::new(name.clone(), move |call| {
+            constraints::check(call, &name)?;
+            handler(call)
+        })
+    })
 }
 
 /// A reply with these fields.
@@ -137,6 +143,15 @@ fn text<'a>(object: &'a Value, field: &str) -> &'a str {
 /// The items of a stored list or a list in state. Empty if it is not a list.
 fn items<'a>(object: &'a Value, field: &str) -> &'a [Value] {
     object[field].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The items of a list, where one value may stand for a list of one.
+fn each(value: &Value) -> &[Value] {
+    match value {
+        Value::Null => &[],
+        Value::Array(items) => items,
+        one => std::slice::from_ref(one),
+    }
 }
 
 /// An object with only these of its fields.

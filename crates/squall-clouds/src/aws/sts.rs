@@ -1,11 +1,13 @@
 //! Security Token Service.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::caller::{Caller, SESSION, SIGNATURE, SIGNATURE_WINDOW};
-use super::iam::{self, ROLE};
+use super::caller::{ACCOUNT, Caller, SESSION, SIGNATURE, SIGNATURE_WINDOW};
+use super::iam::{self, ACCESS_KEY, ROLE};
 use super::{Arn, Row, date, input, operations, reply, text};
 use crate::{Answer, Call, Catalog, Error, TokenKind};
 
@@ -16,9 +18,26 @@ const HOUR: Duration = Duration::from_secs(3600);
 const SIGNED: &[Row] = &[
     ("AssumeRole", assume_role),
     ("GetCallerIdentity", get_caller_identity),
+    ("GetAccessKeyInfo", get_access_key_info),
+    ("GetFederationToken", get_federation_token),
     ("GetSessionToken", get_session_token),
 ];
 const UNSIGNED: &[Row] = &[("AssumeRoleWithWebIdentity", assume_role_with_web_identity)];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Assume {
+    role_arn: String,
+    role_session_name: String,
+    duration_seconds: Option<i64>,
+    source_identity: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct SessionTag {
+    key: String,
+}
 
 pub(super) fn catalog() -> Catalog {
     let session = TokenKind::new(SESSION, HOUR)
@@ -51,8 +70,70 @@ fn get_caller_identity(call: &mut Call<'_>) -> Answer {
 }
 
 fn get_session_token(call: &mut Call<'_>) -> Answer {
-    let seconds = input::number(call, "DurationSeconds", 900..=129_600)?.unwrap_or(43_200);
+    let seconds = call.maybe("DurationSeconds")?.unwrap_or(43_200);
     reply(json!({"Credentials": credentials(call, seconds, identity(&Caller::of(call)))}))
+}
+
+/// A key that the fake did not make is in the default account, where it would also be let in.
+fn get_access_key_info(call: &mut Call<'_>) -> Answer {
+    let id: String = call.param("AccessKeyId")?;
+    let key = call.newest(ACCESS_KEY, &id).unwrap_or_default();
+    let account = Arn::parse(text(&key, "UserArn")).map_or(ACCOUNT, |arn| arn.account);
+    reply(json!({"Account": account}))
+}
+
+fn get_federation_token(call: &mut Call<'_>) -> Answer {
+    let name: String = call.param("Name")?;
+    let seconds = call.maybe("DurationSeconds")?.unwrap_or(43_200);
+    iam::check_session_policy(call)?;
+    tag_keys(call)?;
+    let caller = Caller::of(call);
+    let arn = format!(
+        "arn:{}:sts::{}:federated-user/{name}",
+        caller.partition(),
+        caller.account
+    );
+    let user_id = format!("{}:{name}", caller.account);
+    let credentials = credentials(call, seconds, json!({"arn": arn, "user_id": user_id}));
+    reply(
+        json!({"Credentials": credentials, "FederatedUser": {"Arn": arn, "FederatedUserId": user_id}}),
+    )
+}
+
+fn invalid_parameter(message: &str) -> Error {
+    Error::new(400, "InvalidParameterValue", message)
+}
+
+/// The keys of the request's session tags, in lower case.
+fn tag_keys(call: &Call<'_>) -> Result<BTreeSet<String>, Error> {
+    let tags: Vec<SessionTag> = input::list(call, "Tags")?;
+    let keys: BTreeSet<_> = tags.iter().map(|tag| tag.key.to_lowercase()).collect();
+    if keys.len() < tags.len() {
+        return Err(invalid_parameter(
+            "Duplicate tag keys found. Please note that Tag keys are case insensitive.",
+        ));
+    }
+    Ok(keys)
+}
+
+/// The keys of the tags that a new session will pass on: the caller's, and those that the request marks.
+fn transitive_tags(call: &Call<'_>) -> Result<Vec<String>, Error> {
+    let keys = tag_keys(call)?;
+    let marked: Vec<String> = input::list(call, "TransitiveTagKeys")?;
+    let marked: Vec<_> = marked.iter().map(|key| key.to_lowercase()).collect();
+    if !marked.iter().all(|key| keys.contains(key)) {
+        return Err(invalid_parameter(
+            "The specified transitive tag key must be included in the requested tags.",
+        ));
+    }
+    let inherited = Caller::of(call).transitive_tags;
+    if inherited.iter().any(|key| keys.contains(key)) {
+        return Err(invalid_parameter(
+            "One of the specified transitive tag keys can't be set because it conflicts with a transitive tag key from \
+             the calling session.",
+        ));
+    }
+    Ok([inherited, marked].concat())
 }
 
 fn assume_role(call: &mut Call<'_>) -> Answer {
@@ -64,7 +145,7 @@ fn assume_role(call: &mut Call<'_>) -> Answer {
 }
 
 fn assume_role_with_web_identity(call: &mut Call<'_>) -> Answer {
-    let token = input::sized(call, "WebIdentityToken", 4..=20_000)?;
+    let token: String = call.param("WebIdentityToken")?;
     let checked = call.check(&token);
     if let Some(checked) = checked.as_ref().filter(|checked| !checked.valid) {
         let (now, end) = (checked.now.as_second(), checked.expires.as_second());
@@ -83,9 +164,11 @@ fn assume_role_with_web_identity(call: &mut Call<'_>) -> Answer {
 
 /// A role that this run knows nothing of is taken to exist, so that a configuration's own `assume_role` works.
 fn assume(call: &mut Call<'_>, denial: impl Fn(&str) -> String) -> Result<Value, Error> {
-    let role_arn = input::sized(call, "RoleArn", 20..=2048)?;
-    let session = input::name(call, "RoleSessionName", 64)?;
-    let seconds = input::number(call, "DurationSeconds", 900..=43_200)?.unwrap_or(3600);
+    let request: Assume = call.input()?;
+    let (role_arn, session) = (request.role_arn, request.role_session_name);
+    let seconds = request.duration_seconds.unwrap_or(3600);
+    let transitive_tags = transitive_tags(call)?;
+    iam::check_session_policy(call)?;
     let invalid = |message: String| Error::new(400, "ValidationError", message);
     let arn =
         Arn::iam(&role_arn, "role").ok_or_else(|| invalid(format!("{role_arn} is invalid")))?;
@@ -114,10 +197,15 @@ fn assume(call: &mut Call<'_>, denial: impl Fn(&str) -> String) -> Result<Value,
         arn.name()
     );
     let user_id = format!("{role_id}:{session}");
-    let credentials = credentials(call, seconds, json!({"arn": assumed, "user_id": user_id}));
-    Ok(
-        json!({"Credentials": credentials, "AssumedRoleUser": {"Arn": assumed, "AssumedRoleId": user_id}}),
-    )
+    let mut claims = json!({"arn": assumed, "user_id": user_id});
+    if !transitive_tags.is_empty() {
+        claims["transitive_tags"] = transitive_tags.into();
+    }
+    Ok(json!({
+        "Credentials": credentials(call, seconds, claims),
+        "AssumedRoleUser": {"Arn": assumed, "AssumedRoleId": user_id},
+        "SourceIdentity": request.source_identity,
+    }))
 }
 
 fn identity(caller: &Caller) -> Value {

@@ -6,14 +6,14 @@ use serde_json::json;
 use squall_clouds::{Clouds, Request};
 use squall_sim::draw;
 
-use crate::{ALLOW, Fake, TRUST, Xml, signature};
+use crate::{ALLOW, Fake, TRUST, Xml, certificate, signature};
 
 const ROUNDS: u64 = 25;
 
 /// Parameters that satisfy most operations in the world of `furnished`.
 const GOOD: &str = "RoleName=it UserName=it GroupName=it InstanceProfileName=it PolicyName=it Name=it AccountAlias=acme \
     PolicyArn=arn:aws:iam::123456789012:policy/it VersionId=v1 Password=x Status=Active Url=https://new.example Path=/ \
-    OpenIDConnectProviderArn=arn:aws:iam::123456789012:oidc-provider/it ClientID=a SAMLMetadataDocument=x MaxItems=1 \
+    OpenIDConnectProviderArn=arn:aws:iam::123456789012:oidc-provider/it ClientID=a MaxItems=1 \
     SAMLProviderArn=arn:aws:iam::123456789012:saml-provider/it PermissionsBoundary=arn:aws:iam::aws:policy/Any \
     Tags.member.1.Key=a Tags.member.1.Value=b TagKeys.member.1=a SSHPublicKeyBody=x AWSServiceName=ecs.amazonaws.com \
     RoleArn=arn:aws:iam::123456789012:role/it RoleSessionName=ci WebIdentityToken=opaque DurationSeconds=900 Scope=Local \
@@ -21,7 +21,11 @@ const GOOD: &str = "RoleName=it UserName=it GroupName=it InstanceProfileName=it 
     IamInstanceProfile.Name=it AssociationId=iip-assoc-1 NetworkInterfaceId=eni-1 Tag.1.Key=a VpcId=vpc-1 Size=9 \
     BlockDeviceMapping.1.DeviceName=/dev/sdb BlockDeviceMapping.1.Ebs.VolumeSize=1 NetworkInterface.1.SubnetId=subnet-1 \
     InstanceCreditSpecification.1.InstanceId=i-1 LaunchConfigurationName=it Filter.1.Name=tag:a Filter.1.Value.1=* \
-    NewPath=/a/ MaxResults=5 Placement.AvailabilityZone=us-east-1b MetadataOptions.HttpTokens=required";
+    NewPath=/a/ MaxResults=5 Placement.AvailabilityZone=us-east-1b MetadataOptions.HttpTokens=required \
+    Encoding=SSH ServiceName=codecommit.amazonaws.com VirtualMFADeviceName=new ServerCertificateName=it Description=a \
+    SerialNumber=arn:aws:iam::123456789012:mfa/it AuthenticationCode1=123456 AuthenticationCode2=123456 \
+    GlobalEndpointTokenVersion=v2Token ActionNames.member.1=s3:GetObject ResourceArns.member.1=arn:aws:s3:::a \
+    PolicySourceArn=arn:aws:iam::123456789012:role/it";
 
 const ODD: &str = "|0|-1|99999999999999999999|true|null|[]|{}|[[]]|{\"Statement\":[1]}|<a>&|\0|é|/|arn:|arn:::::|\
     arn:aws:iam::aws:policy/|arn:aws:iam::aws:policy:policy/é|i-|vol-1|after:é|*|new|https://|.";
@@ -40,12 +44,32 @@ fn furnished() -> (Fake, Vec<(String, String)>) {
         "aws.ec2.instance",
         json!({"id": "i-1", "iam_instance_profile": "it"}),
     );
-    aws.ok(
-        "iam.CreateSAMLProvider",
-        &[("Name", "it"), ("SAMLMetadataDocument", "x")],
+    let (metadata, (body, key)) = ("x".repeat(1000), certificate());
+    aws.iam(&format!(
+        "CreateSAMLProvider Name=it&SAMLMetadataDocument={metadata}"
+    ));
+    aws.iam("CreateVirtualMFADevice VirtualMFADeviceName=it");
+    aws.give(
+        "aws.iam.server_certificate",
+        json!({"name": "it", "certificate_body": body, "private_key": key}),
     );
-    let user = [("UserName", "it"), ("SSHPublicKeyBody", "x")];
+    let user = [
+        ("UserName", "it"),
+        ("SSHPublicKeyBody", "x"),
+        ("CertificateBody", &body),
+        ("ServiceName", "codecommit.amazonaws.com"),
+    ];
+    let mut id = |op: &str, field: &'static str| (field, aws.ok(op, &user).one(field));
     let made = [
+        id("iam.UploadSigningCertificate", "CertificateId"),
+        id(
+            "iam.CreateServiceSpecificCredential",
+            "ServiceSpecificCredentialId",
+        ),
+        ("SAMLMetadataDocument", metadata),
+        ("CertificateBody", certificate().0),
+        ("PrivateKey", key),
+        ("PolicyInputList.member.1", ALLOW.to_owned()),
         (
             "AccessKeyId",
             aws.ok("iam.CreateAccessKey", &user).one("AccessKeyId"),
@@ -115,11 +139,10 @@ fn no_parameters_cause_a_panic_or_a_server_error() {
             if reply.0.status == 200 {
                 succeeded.insert(op);
             } else {
-                assert!(
-                    reply.0.status < 500 && reply.one("Code") != "InvalidAction",
-                    "{op}: {}",
-                    reply.0.text()
-                );
+                // The fake may say what it cannot honour in a request, but must know the operation.
+                let is_known = reply.one("Code") != "InvalidAction"
+                    || reply.one("Message").contains(&format!("{op}: it "));
+                assert!(reply.0.status < 500 && is_known, "{op}: {}", reply.0.text());
             }
         }
     }

@@ -4,6 +4,11 @@ mod credentials;
 mod ec2;
 mod fuzz;
 mod iam;
+mod iam_account;
+mod iam_input;
+mod iam_keys;
+mod iam_replies;
+mod iam_simulator;
 mod protocols;
 
 use std::time::Duration;
@@ -15,7 +20,8 @@ use squall_sim::{Clock, Lag, Pace};
 
 const TRUST: &str =
     r#"{"Statement":{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"x"}}}"#;
-const ALLOW: &str = r#"{"Statement":[{"Effect":"Allow","Action":"s3:*","Resource":"*"}]}"#;
+const ALLOW: &str =
+    r#"{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"s3:*","Resource":"*"}]}"#;
 
 struct Fake {
     world: World,
@@ -70,6 +76,20 @@ fn signature(key: &str, region: &str, service: &str) -> String {
     format!(
         "AWS4-HMAC-SHA256 Credential={key}/20260101/{region}/{service}/aws4_request, Signature=0"
     )
+}
+
+/// Parameters from a text such as `RoleName=web&Path=/`, in which nothing is escaped.
+fn form(text: &str) -> Vec<(&str, &str)> {
+    let pairs = text.split('&').filter(|pair| !pair.is_empty());
+    pairs.map(|pair| pair.split_once('=').unwrap()).collect()
+}
+
+/// A new certificate and its private key. It expires at the start of 2040.
+fn certificate() -> (String, String) {
+    let key = rcgen::KeyPair::generate().unwrap();
+    let mut params = rcgen::CertificateParams::default();
+    params.not_after = rcgen::date_time_ymd(2040, 1, 1);
+    (params.self_signed(&key).unwrap().pem(), key.serialize_pem())
 }
 
 impl Fake {
@@ -144,6 +164,23 @@ impl Fake {
             &[("RoleName", name), ("AssumeRolePolicyDocument", TRUST)],
         )
         .one("Arn")
+    }
+
+    /// Makes calls that must succeed, one on each line, as in `CreateUser UserName=ann`.
+    #[track_caller]
+    fn iam(&mut self, lines: &str) -> Xml {
+        let replies = lines.trim().lines().map(|line| {
+            let (action, params) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
+            self.ok(&format!("iam.{action}"), &form(params))
+        });
+        replies.collect::<Vec<_>>().pop().unwrap()
+    }
+
+    /// The refusal of a call that is written as for `iam`.
+    #[track_caller]
+    fn iam_refuses(&mut self, line: &str) -> String {
+        let (action, params) = line.split_once(' ').unwrap_or((line, ""));
+        self.refused(&format!("iam.{action}"), &form(params))
     }
 
     /// Makes a role and a profile of this name.

@@ -7,7 +7,7 @@ variable "access_keys" {
 }
 
 locals {
-  tags = var.updated ? { stage = "second", added = "<&>" } : { stage = "first", removed = "é" }
+  tags = var.updated ? { stage = "second", added = "a+b c/=@" } : { stage = "first", removed = "é" }
 }
 
 data "aws_iam_policy_document" "trust" {
@@ -36,7 +36,7 @@ resource "aws_iam_policy" "read" {
 
 resource "aws_iam_role" "app" {
   name                 = "app"
-  description          = var.updated ? "Second" : "First"
+  description          = var.updated ? "Second <&>" : "First"
   assume_role_policy   = data.aws_iam_policy_document.trust.json
   max_session_duration = var.updated ? 7200 : 3600
   permissions_boundary = var.updated ? null : "arn:aws:iam::aws:policy/PowerUserAccess"

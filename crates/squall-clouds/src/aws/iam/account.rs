@@ -4,12 +4,11 @@ use serde_json::json;
 
 use super::{ACCOUNT_ALIAS, PASSWORD_POLICY, already_exists, no_such_entity};
 use crate::aws::caller::Caller;
-use crate::aws::{done, input, reply};
+use crate::aws::{done, reply};
 use crate::{Answer, Call, Error};
 
-const PASSWORD_SWITCHES: [&str; 6] = [
+const PASSWORD_SWITCHES: [&str; 5] = [
     "AllowUsersToChangePassword",
-    "HardExpiry",
     "RequireLowercaseCharacters",
     "RequireNumbers",
     "RequireSymbols",
@@ -17,7 +16,7 @@ const PASSWORD_SWITCHES: [&str; 6] = [
 ];
 
 pub(super) fn create_alias(call: &mut Call<'_>) -> Answer {
-    let alias = input::sized(call, "AccountAlias", 3..=63)?;
+    let alias: String = call.param("AccountAlias")?;
     if !call
         .scan(None, ACCOUNT_ALIAS, "", |other| {
             other["AccountAlias"] == alias
@@ -59,11 +58,12 @@ fn no_password_policy(account: &str) -> Error {
 }
 
 pub(super) fn update_password_policy(call: &mut Call<'_>) -> Answer {
-    let age = input::number(call, "MaxPasswordAge", 0..=1095)?.filter(|days| *days > 0);
+    let age = call.maybe::<u32>("MaxPasswordAge")?;
     let mut policy = json!({
-        "MinimumPasswordLength": input::number(call, "MinimumPasswordLength", 6..=128)?.unwrap_or(6),
-        "PasswordReusePrevention": input::number(call, "PasswordReusePrevention", 0..=24)?,
+        "MinimumPasswordLength": call.maybe::<u32>("MinimumPasswordLength")?.unwrap_or(6),
+        "PasswordReusePrevention": call.maybe::<u32>("PasswordReusePrevention")?,
         "MaxPasswordAge": age,
+        "HardExpiry": call.maybe::<bool>("HardExpiry")?,
         "ExpirePasswords": age.is_some(),
     });
     for switch in PASSWORD_SWITCHES {
@@ -82,8 +82,9 @@ pub(super) fn get_password_policy(call: &mut Call<'_>) -> Answer {
 
 pub(super) fn delete_password_policy(call: &mut Call<'_>) -> Answer {
     let account = Caller::of(call).account;
-    call.newest(PASSWORD_POLICY, &account)
-        .ok_or_else(|| no_password_policy(&account))?;
+    call.newest(PASSWORD_POLICY, &account).ok_or_else(|| {
+        no_such_entity("The account policy with name PasswordPolicy cannot be found.")
+    })?;
     call.delete(PASSWORD_POLICY, &account);
     done()
 }

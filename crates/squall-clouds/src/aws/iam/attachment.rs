@@ -1,9 +1,10 @@
 //! The managed policies that roles, users and groups have: attached, or as a permissions boundary.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::entity::{Found, IDENTITIES, Identity};
-use super::{key, listing, no_such_entity, page, policy};
+use super::{key, linked_role, listing, no_such_entity, page, policy, require_room};
 use crate::aws::caller::Caller;
 use crate::aws::{Arn, done, input, only, reply, text};
 use crate::{Answer, Call, Error, View};
@@ -21,30 +22,48 @@ fn attachable(call: &mut Call<'_>, param: &str) -> Result<Value, Error> {
     let arn: String = call.param(param)?;
     let seen =
         policy::read(call, Some(View::Reference), &arn)?.and(policy::read(call, None, &arn)?);
-    Ok(seen
-        .ok_or_else(|| {
-            no_such_entity(format!("Policy {arn} does not exist or is not attachable."))
-        })?
-        .1)
+    let subject = if param == "PermissionsBoundary" {
+        "Scope ARN:"
+    } else {
+        "Policy"
+    };
+    let (_, policy) = seen.ok_or_else(|| policy::not_attachable(&format!("{subject} {arn}")))?;
+    Ok(policy)
+}
+
+/// The attachment of a policy to its owner, with its key.
+pub(super) fn between(identity: &Identity, (id, owner): &Found, policy: &Value) -> Found {
+    let (name, owner_id) = (
+        identity.entity.name_field(),
+        format!("{}Id", identity.entity.title),
+    );
+    let mut attachment = only(owner, &[&name, &owner_id]);
+    attachment["PolicyArn"] = policy["Arn"].clone();
+    attachment["PolicyName"] = policy["PolicyName"].clone();
+    attachment["Path"] = policy["Path"].clone();
+    (attachment_key(id, text(policy, "Arn")), attachment)
 }
 
 pub(super) fn attach(call: &mut Call<'_>, to: &Identity) -> Answer {
-    let ((id, owner), policy) = (to.entity.owner(call)?, attachable(call, "PolicyArn")?);
-    let (name, owner_id) = (to.entity.name_field(), format!("{}Id", to.entity.title));
-    let mut attachment = only(&owner, &[&name, &owner_id]);
-    (attachment["PolicyArn"], attachment["PolicyName"]) =
-        (policy["Arn"].clone(), policy["PolicyName"].clone());
-    attachment["Path"] = policy["Path"].clone();
-    call.put(
-        to.attachment,
-        &attachment_key(&id, text(&policy, "Arn")),
-        &attachment,
-    );
+    let owner = to.entity.owner(call)?;
+    let policy = attachable(call, "PolicyArn")?;
+    linked_role::require_unlinked(&owner.1)?;
+    // AWS can raise this quota for a role or a user, but not for a group.
+    if to.entity.noun == "group" {
+        let others = call.scan(None, to.attachment, &key(&owner.0, ""), |it| {
+            it["PolicyArn"] != policy["Arn"]
+        });
+        require_room(others.len(), "PoliciesPerGroup", 10)?;
+    }
+    let (id, attachment) = between(to, &owner, &policy);
+    call.put(to.attachment, &id, &attachment);
     done()
 }
 
 pub(super) fn detach(call: &mut Call<'_>, from: &Identity) -> Answer {
-    let (arn, (id, _)): (String, _) = (call.param("PolicyArn")?, from.entity.newest(call)?);
+    let arn: String = call.param("PolicyArn")?;
+    let (id, owner) = from.entity.newest(call)?;
+    linked_role::require_unlinked(&owner)?;
     let key = attachment_key(&id, &arn);
     call.newest(from.attachment, &key)
         .ok_or_else(|| no_such_entity(format!("Policy {arn} was not found.")))?;
@@ -80,31 +99,65 @@ pub(super) fn of_policy(
     )
 }
 
-/// The users and roles that a policy is the boundary of.
-pub(super) fn bounded_by(call: &mut Call<'_>, policy: &Value) -> usize {
+/// The identities of one kind that a policy is the boundary of.
+fn bounded(
+    call: &mut Call<'_>,
+    view: Option<View>,
+    identity: &Identity,
+    policy: &Value,
+) -> Vec<Found> {
     let account = key(&Caller::of(call).account, "");
-    let bounded = |it: &Value| it["PermissionsBoundary"]["PermissionsBoundaryArn"] == policy["Arn"];
+    let is_bounded =
+        |it: &Value| it["PermissionsBoundary"]["PermissionsBoundaryArn"] == policy["Arn"];
+    call.scan(view, identity.entity.kind, &account, is_bounded)
+}
+
+/// How many users and roles a policy is the boundary of.
+pub(super) fn bounded_by(call: &mut Call<'_>, policy: &Value) -> usize {
     IDENTITIES
         .iter()
-        .map(|identity| {
-            call.scan(None, identity.entity.kind, &account, bounded)
-                .len()
-        })
+        .map(|identity| bounded(call, None, identity, policy).len())
         .sum()
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct ListEntities {
+    policy_arn: String,
+    entity_filter: Option<String>,
+    path_prefix: Option<String>,
+    policy_usage_filter: Option<String>,
+}
+
 pub(super) fn list_entities(call: &mut Call<'_>) -> Answer {
-    let (filter, (_, policy)) = (
-        input::filled(call, "EntityFilter")?,
-        policy::find(call, Some(View::Reference))?,
-    );
+    let request: ListEntities = call.input()?;
+    let arn = &request.policy_arn;
+    let (_, policy) = policy::read(call, Some(View::Reference), arn)?
+        .ok_or_else(|| policy::not_attachable(&format!("Policy {arn}")))?;
+    let is_wanted = |it: &&Identity| {
+        request
+            .entity_filter
+            .as_ref()
+            .is_none_or(|title| title == it.entity.title)
+    };
     let mut found = Vec::new();
-    for identity in IDENTITIES
-        .iter()
-        .filter(|it| filter.as_ref().is_none_or(|title| title == it.entity.title))
-    {
-        let attachments = of_policy(call, Some(View::List), identity, &policy).into_iter();
-        found.extend(attachments.map(|(key, it)| (format!("{}/{key}", identity.entity.noun), it)));
+    for identity in IDENTITIES.into_iter().filter(is_wanted) {
+        let entity = &identity.entity;
+        let mut users = match request.policy_usage_filter.as_deref() {
+            Some("PermissionsBoundary") => bounded(call, Some(View::List), identity, &policy),
+            _ => of_policy(call, Some(View::List), identity, &policy),
+        };
+        if let Some(prefix) = &request.path_prefix {
+            users.retain(|(_, it)| {
+                let owner = entity.read(call, None, text(it, &entity.name_field()));
+                owner.is_some_and(|owner| text(&owner, "Path").starts_with(prefix))
+            });
+        }
+        found.extend(
+            users
+                .into_iter()
+                .map(|(key, it)| (format!("{}/{key}", entity.noun), it)),
+        );
     }
     let mut fields = page(call, "All", found)?;
     let all = fields["All"].take();
@@ -131,8 +184,8 @@ pub(super) fn boundary(call: &mut Call<'_>) -> Result<Value, Error> {
 }
 
 pub(super) fn put_boundary(call: &mut Call<'_>, on: &Identity) -> Answer {
-    input::sized(call, "PermissionsBoundary", 20..=2048)?;
     let (key, mut owner) = on.entity.newest(call)?;
+    linked_role::require_unlinked(&owner)?;
     owner["PermissionsBoundary"] = boundary(call)?;
     call.put(on.entity.kind, &key, &owner);
     done()

@@ -1,17 +1,15 @@
-//! A user's access keys, password and SSH keys. No secret is kept.
+//! A user's access keys and password. No secret is kept.
 
 use serde_json::{Value, json};
 
 use super::entity::{Found, USERS};
 use super::{
-    ACCESS_KEY, LOGIN_PROFILE, SSH_KEY, already_exists, key, limit_exceeded, listing,
-    no_such_entity, unique_id, user,
+    ACCESS_KEY, LOGIN_PROFILE, already_exists, listing, no_such_entity, require_room, unique_id,
+    user,
 };
-use crate::aws::{date, done, input, only, reply, text};
+use crate::aws::caller::Caller;
+use crate::aws::{date, done, only, reply, text};
 use crate::{Answer, Call, Error, View};
-
-const MOST_ACCESS_KEYS: usize = 2;
-const STATUSES: &[&str] = &["Active", "Inactive"];
 
 fn metadata(key: &Value) -> Value {
     only(key, &["UserName", "AccessKeyId", "Status", "CreateDate"])
@@ -34,11 +32,8 @@ fn own_access_key(call: &mut Call<'_>) -> Result<Found, Error> {
 pub(super) fn create_access_key(call: &mut Call<'_>) -> Answer {
     user::default_to_caller(call)?;
     let (_, owner) = USERS.entity.owner(call)?;
-    if call.scan(None, ACCESS_KEY, "", user::of(&owner)).len() >= MOST_ACCESS_KEYS {
-        return Err(limit_exceeded(format!(
-            "Cannot exceed quota for AccessKeysPerUser: {MOST_ACCESS_KEYS}"
-        )));
-    }
+    let others = call.scan(None, ACCESS_KEY, "", user::of(&owner));
+    require_room(others.len(), "AccessKeysPerUser", 2)?;
     let id = unique_id(call, "AKIA", 20);
     let key = json!({
         "AccessKeyId": id, "Status": "Active", "CreateDate": date(call.now),
@@ -59,7 +54,13 @@ pub(super) fn list_access_keys(call: &mut Call<'_>) -> Answer {
 
 pub(super) fn get_access_key_last_used(call: &mut Call<'_>) -> Answer {
     let id: String = call.param("AccessKeyId")?;
-    let key = call.get(ACCESS_KEY, &id).ok_or_else(|| no_such_key(&id))?;
+    let caller = Caller::of(call).arn;
+    let denial = format!(
+        "User: {caller} is not authorized to perform iam:GetAccessKeyLastUsed on resource: access key {id}"
+    );
+    let key = call
+        .get(ACCESS_KEY, &id)
+        .ok_or_else(|| Error::new(403, "AccessDenied", denial))?;
     reply(
         json!({"UserName": key["UserName"], "AccessKeyLastUsed": {"Region": "N/A", "ServiceName": "N/A"}}),
     )
@@ -67,7 +68,7 @@ pub(super) fn get_access_key_last_used(call: &mut Call<'_>) -> Answer {
 
 pub(super) fn update_access_key(call: &mut Call<'_>) -> Answer {
     let (id, mut key) = own_access_key(call)?;
-    key["Status"] = input::choice(call, "Status", STATUSES)?.into();
+    key["Status"] = call.param::<String>("Status")?.into();
     call.put(ACCESS_KEY, &id, &key);
     done()
 }
@@ -79,11 +80,7 @@ pub(super) fn delete_access_key(call: &mut Call<'_>) -> Answer {
 }
 
 fn login_profile(call: &mut Call<'_>, view: Option<View>) -> Result<Found, Error> {
-    let (id, owner) = if view.is_some() {
-        USERS.entity.reference(call)?
-    } else {
-        USERS.entity.newest(call)?
-    };
+    let (id, owner) = user::named_or_caller(call, view.and(Some(View::Reference)))?;
     let missing = || {
         no_such_entity(format!(
             "Login Profile for User {} cannot be found.",
@@ -96,6 +93,7 @@ fn login_profile(call: &mut Call<'_>, view: Option<View>) -> Result<Found, Error
 
 pub(super) fn create_login_profile(call: &mut Call<'_>) -> Answer {
     call.param::<String>("Password")?;
+    user::default_to_caller(call)?;
     let (id, owner) = USERS.entity.owner(call)?;
     let (name, reset) = (
         text(&owner, "UserName"),
@@ -128,74 +126,5 @@ pub(super) fn update_login_profile(call: &mut Call<'_>) -> Answer {
 pub(super) fn delete_login_profile(call: &mut Call<'_>) -> Answer {
     let (id, _) = login_profile(call, None)?;
     call.delete(LOGIN_PROFILE, &id);
-    done()
-}
-
-fn ssh_key(call: &mut Call<'_>, view: Option<View>) -> Result<Found, Error> {
-    let id: String = call.param("SSHPublicKeyId")?;
-    let (owner, _) = if view.is_some() {
-        USERS.entity.reference(call)?
-    } else {
-        USERS.entity.newest(call)?
-    };
-    let found = call.read(view, SSH_KEY, &key(&owner, &id));
-    Ok((
-        key(&owner, &id),
-        found.ok_or_else(|| {
-            no_such_entity(format!("The Public Key with id {id} cannot be found."))
-        })?,
-    ))
-}
-
-pub(super) fn upload_ssh_key(call: &mut Call<'_>) -> Answer {
-    let (body, (owner_key, owner)) = (
-        input::sized(call, "SSHPublicKeyBody", 1..=16_384)?,
-        USERS.entity.owner(call)?,
-    );
-    if !call
-        .scan(None, SSH_KEY, &key(&owner_key, ""), |other| {
-            other["SSHPublicKeyBody"] == body
-        })
-        .is_empty()
-    {
-        let message = "The SSH public key is already associated with the specified IAM user.";
-        return Err(Error::new(400, "DuplicateSSHPublicKey", message));
-    }
-    let (id, fingerprint) = (
-        unique_id(call, "APKA", 20),
-        (0..16).map(|_| call.hex(2)).collect::<Vec<_>>().join(":"),
-    );
-    let ssh_key = json!({
-        "UserName": owner["UserName"], "SSHPublicKeyId": id, "SSHPublicKeyBody": body, "Fingerprint": fingerprint,
-        "Status": "Active", "UploadDate": date(call.now),
-    });
-    call.put(SSH_KEY, &key(&owner_key, &id), &ssh_key);
-    reply(json!({"SSHPublicKey": ssh_key}))
-}
-
-/// The key comes back as it was uploaded, whichever `Encoding` is asked for.
-pub(super) fn get_ssh_key(call: &mut Call<'_>) -> Answer {
-    reply(json!({"SSHPublicKey": ssh_key(call, Some(View::Get))?.1}))
-}
-
-pub(super) fn list_ssh_keys(call: &mut Call<'_>) -> Answer {
-    user::default_to_caller(call)?;
-    let (owner, _) = USERS.entity.reference(call)?;
-    let found = call.scan(Some(View::List), SSH_KEY, &key(&owner, ""), |_| true);
-    listing(call, "SSHPublicKeys", found, |it| {
-        only(it, &["UserName", "SSHPublicKeyId", "Status", "UploadDate"])
-    })
-}
-
-pub(super) fn update_ssh_key(call: &mut Call<'_>) -> Answer {
-    let (id, mut ssh_key) = ssh_key(call, None)?;
-    ssh_key["Status"] = input::choice(call, "Status", STATUSES)?.into();
-    call.put(SSH_KEY, &id, &ssh_key);
-    done()
-}
-
-pub(super) fn delete_ssh_key(call: &mut Call<'_>) -> Answer {
-    let (id, _) = ssh_key(call, None)?;
-    call.delete(SSH_KEY, &id);
     done()
 }

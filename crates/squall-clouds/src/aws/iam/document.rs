@@ -1,11 +1,12 @@
-//! Policy documents. They are checked for shape and for principals that exist, and never evaluated.
+//! Policy documents. They are checked for their grammar, and for principals that exist.
 
 use serde_json::{Value, json};
 
 use super::entity::{ROLES, USERS};
+use super::grammar::{self, Purpose};
 use super::key;
-use crate::aws::Arn;
 use crate::aws::caller::Caller;
+use crate::aws::{Arn, each};
 use crate::{Call, Error, View};
 
 /// A trust policy that lets one principal assume a role.
@@ -25,75 +26,39 @@ fn malformed(message: impl Into<String>) -> Error {
     Error::new(400, "MalformedPolicyDocument", message)
 }
 
-/// The grammar lets one value stand for a list of one.
-pub(super) fn each(value: &Value) -> &[Value] {
-    match value {
-        Value::Null => &[],
-        Value::Array(items) => items,
-        one => std::slice::from_ref(one),
-    }
+/// The length of a document as quotas count it.
+pub(super) fn size(document: &str) -> usize {
+    document.chars().filter(|it| !it.is_whitespace()).count()
 }
 
-/// The document's text and its statements. A scenario may give a table in place of the text.
-fn read(call: &Call<'_>, param: &str) -> Result<(String, Vec<Value>), Error> {
+/// The text of a document that the grammar allows. A scenario may give a table in place of the text.
+pub(super) fn read(call: &Call<'_>, param: &str, purpose: Purpose) -> Result<String, Error> {
     let given: Value = call.param(param)?;
     let text = given
         .as_str()
         .map_or_else(|| given.to_string(), str::to_owned);
-    let document: Value =
-        serde_json::from_str(&text).map_err(|_| malformed("This policy contains invalid Json"))?;
-    let statements = each(&document["Statement"]);
-    let decides =
-        |statement: &Value| statement["Effect"] == "Allow" || statement["Effect"] == "Deny";
-    if statements.is_empty() || !statements.iter().all(decides) {
-        return Err(malformed("Syntax errors in policy."));
-    }
-    if !statements.iter().all(|statement| has(statement, "Action")) {
-        return Err(malformed("Policy statement must contain actions."));
-    }
-    Ok((text, statements.to_vec()))
-}
-
-fn has(statement: &Value, element: &str) -> bool {
-    statement
-        .get(element)
-        .or(statement.get(format!("Not{element}")))
-        .is_some()
-}
-
-/// A policy that grants or denies permissions.
-pub(super) fn permissions(call: &Call<'_>, param: &str) -> Result<String, Error> {
-    let (text, statements) = read(call, param)?;
-    if statements
-        .iter()
-        .any(|statement| has(statement, "Principal"))
-    {
-        return Err(malformed("Policy document should not specify a principal."));
-    }
-    if !statements
-        .iter()
-        .all(|statement| has(statement, "Resource"))
-    {
-        return Err(malformed("Policy statement must contain resources."));
-    }
+    let not_json = match purpose {
+        Purpose::Trust => "This policy contains invalid Json",
+        Purpose::Managed | Purpose::Inline => grammar::SYNTAX,
+    };
+    let document = serde_json::from_str(&text).map_err(|_| malformed(not_json))?;
+    grammar::check(&document, purpose).map_err(malformed)?;
     Ok(text)
+}
+
+/// Checks the `Policy` that narrows a session, if the request has one.
+pub(in crate::aws) fn check_session_policy(call: &Call<'_>) -> Result<(), Error> {
+    if !call.params["Policy"].is_null() {
+        read(call, "Policy", Purpose::Inline)?;
+    }
+    Ok(())
 }
 
 /// A role's trust policy. The `reference` view must show each user and role that it names.
 pub(super) fn trust(call: &mut Call<'_>, param: &str) -> Result<String, Error> {
-    let (text, statements) = read(call, param)?;
-    if statements
-        .iter()
-        .any(|statement| has(statement, "Resource"))
-    {
-        return Err(malformed("Has prohibited field Resource"));
-    }
-    if !statements
-        .iter()
-        .all(|statement| has(statement, "Principal"))
-    {
-        return Err(malformed("Missing required field Principal"));
-    }
+    let text = read(call, param, Purpose::Trust)?;
+    let document: Value = serde_json::from_str(&text).unwrap_or_default();
+    let statements = each(&document["Statement"]);
     let mut principals = statements
         .iter()
         .flat_map(|statement| each(&statement["Principal"]["AWS"]));

@@ -1,10 +1,10 @@
-//! What roles, users, groups and instance profiles have in common: a name, a path and an ARN.
+//! What roles, users, groups, instance profiles and server certificates have in common: a name, a path and an ARN.
 
 use serde_json::{Value, json};
 
 use super::{
-    GROUP, LONG_AGO, PROFILE, ROLE, USER, already_exists, delete_conflict, key, listing,
-    no_such_entity,
+    GROUP, LONG_AGO, PROFILE, ROLE, SERVER_CERTIFICATE, USER, already_exists, delete_conflict, key,
+    listing, no_such_entity,
 };
 use crate::aws::caller::{self, Caller};
 use crate::aws::{Arn, date, input, text};
@@ -18,7 +18,6 @@ pub(super) struct Entity {
     /// As in its ARN.
     pub noun: &'static str,
     id_prefix: &'static str,
-    longest_name: usize,
 }
 
 /// An entity that can have policies.
@@ -26,6 +25,8 @@ pub(super) struct Identity {
     pub entity: Entity,
     pub inline: Kind<'static>,
     pub attachment: Kind<'static>,
+    /// How many characters its inline policies may have together, without white space.
+    pub most_inline: usize,
 }
 
 pub(super) const ROLES: Identity = Identity {
@@ -34,10 +35,10 @@ pub(super) const ROLES: Identity = Identity {
         title: "Role",
         noun: "role",
         id_prefix: "AROA",
-        longest_name: 64,
     },
     inline: Kind::new("aws.iam.role_policy"),
     attachment: Kind::new("aws.iam.role_policy_attachment"),
+    most_inline: 10_240,
 };
 
 pub(super) const USERS: Identity = Identity {
@@ -46,10 +47,10 @@ pub(super) const USERS: Identity = Identity {
         title: "User",
         noun: "user",
         id_prefix: "AIDA",
-        longest_name: 64,
     },
     inline: Kind::new("aws.iam.user_policy"),
     attachment: Kind::new("aws.iam.user_policy_attachment"),
+    most_inline: 2048,
 };
 
 pub(super) const GROUPS: Identity = Identity {
@@ -58,10 +59,10 @@ pub(super) const GROUPS: Identity = Identity {
         title: "Group",
         noun: "group",
         id_prefix: "AGPA",
-        longest_name: 128,
     },
     inline: Kind::new("aws.iam.group_policy"),
     attachment: Kind::new("aws.iam.group_policy_attachment"),
+    most_inline: 5120,
 };
 
 pub(super) const IDENTITIES: [&Identity; 3] = [&GROUPS, &ROLES, &USERS];
@@ -71,7 +72,13 @@ pub(super) const PROFILES: Entity = Entity {
     title: "InstanceProfile",
     noun: "instance-profile",
     id_prefix: "AIPA",
-    longest_name: 128,
+};
+
+pub(super) const SERVER_CERTIFICATES: Entity = Entity {
+    kind: SERVER_CERTIFICATE,
+    title: "ServerCertificate",
+    noun: "server-certificate",
+    id_prefix: "ASCA",
 };
 
 /// A stored object, with its key.
@@ -104,20 +111,35 @@ impl Entity {
         self.newest(call)
     }
 
-    fn find(&self, call: &mut Call<'_>, view: Option<View>) -> Result<Found, Error> {
-        let name = input::name(call, &self.name_field(), self.longest_name)?;
-        let found = self
-            .read(call, view, &name)
-            .ok_or_else(|| match self.title {
-                "InstanceProfile" => {
-                    no_such_entity(format!("Instance Profile {name} cannot be found."))
-                }
-                _ => no_such_entity(format!(
-                    "The {} with name {name} cannot be found.",
-                    self.noun
-                )),
-            })?;
-        Ok((key(&Caller::of(call).account, &name), found))
+    pub(super) fn find(&self, call: &mut Call<'_>, view: Option<View>) -> Result<Found, Error> {
+        let name: String = call.param(&self.name_field())?;
+        self.named(call, view, &name)
+    }
+
+    /// The one of this name, or the error for its absence.
+    pub(super) fn named(
+        &self,
+        call: &mut Call<'_>,
+        view: Option<View>,
+        name: &str,
+    ) -> Result<Found, Error> {
+        let missing = || {
+            no_such_entity(format!(
+                "{} cannot be found.",
+                self.in_errors(name, format!("The {}", self.noun))
+            ))
+        };
+        let found = self.read(call, view, name).ok_or_else(missing)?;
+        Ok((key(&Caller::of(call).account, name), found))
+    }
+
+    /// How an error speaks of one. `usual` is how it starts for a role, a user or a group.
+    fn in_errors(&self, name: &str, usual: String) -> String {
+        match self.title {
+            "InstanceProfile" => format!("Instance Profile {name}"),
+            "ServerCertificate" => format!("The Server Certificate with name {name}"),
+            _ => format!("{usual} with name {name}"),
+        }
     }
 
     /// The one of this name in the caller's account.
@@ -165,21 +187,18 @@ impl Entity {
 
     fn free_key(&self, call: &mut Call<'_>, name: &str) -> Result<String, Error> {
         let key = key(&Caller::of(call).account, name);
-        match (call.newest(self.kind, &key), self.title) {
-            (None, _) => Ok(key),
-            (_, "InstanceProfile") => Err(already_exists(format!(
-                "Instance Profile {name} already exists."
-            ))),
-            (_, title) => Err(already_exists(format!(
-                "{title} with name {name} already exists."
-            ))),
+        if call.newest(self.kind, &key).is_some() {
+            let subject = self.in_errors(name, self.title.to_owned());
+            return Err(already_exists(format!("{subject} already exists.")));
         }
+        Ok(key)
     }
 
     /// A new one, not yet stored, if its name is free.
     pub(super) fn draft(&self, call: &mut Call<'_>) -> Result<Found, Error> {
-        let name = input::name(call, &self.name_field(), self.longest_name)?;
-        let (path, tags) = (path(call, "Path")?, super::tags::given(call)?);
+        let name: String = call.param(&self.name_field())?;
+        let path = input::filled(call, "Path")?;
+        let tags = super::tags::given(call, self.kind)?;
         let key = self.free_key(call, &name)?;
         let id = super::unique_id(call, self.id_prefix, 21);
         let mut entity =
@@ -197,11 +216,10 @@ impl Entity {
     pub(super) fn rename(&self, call: &mut Call<'_>) -> Result<(String, Found), Error> {
         let (old_key, mut entity) = self.newest(call)?;
         let param = format!("New{}", self.name_field());
-        let name = match call.maybe::<String>(&param)? {
-            Some(_) => input::name(call, &param, self.longest_name)?,
-            None => text(&entity, &self.name_field()).to_owned(),
-        };
-        let path = path(call, "NewPath")?.unwrap_or_else(|| text(&entity, "Path").to_owned());
+        let name = input::filled(call, &param)?
+            .unwrap_or_else(|| text(&entity, &self.name_field()).to_owned());
+        let path =
+            input::filled(call, "NewPath")?.unwrap_or_else(|| text(&entity, "Path").to_owned());
         self.place(&Caller::of(call), &mut entity, &path, &name);
         call.delete(self.kind, &old_key);
         let key = self.free_key(call, &name)?;
@@ -209,17 +227,17 @@ impl Entity {
         Ok((old_key, (key, entity)))
     }
 
-    /// Lists those under the request's `PathPrefix`.
     pub(super) fn list(&self, call: &mut Call<'_>) -> Answer {
+        let found = self.under_path_prefix(call)?;
+        listing(call, &format!("{}s", self.title), found, summary)
+    }
+
+    /// Those that the `list` view shows under the request's `PathPrefix`.
+    pub(super) fn under_path_prefix(&self, call: &mut Call<'_>) -> Result<Vec<Found>, Error> {
         let prefix = call.maybe::<String>("PathPrefix")?.unwrap_or_default();
         let under = |entity: &Value| text(entity, "Path").starts_with(&prefix);
-        let found = call.scan(
-            Some(View::List),
-            self.kind,
-            &key(&Caller::of(call).account, ""),
-            under,
-        );
-        listing(call, &format!("{}s", self.title), found, summary)
+        let account = key(&Caller::of(call).account, "");
+        Ok(call.scan(Some(View::List), self.kind, &account, under))
     }
 }
 
@@ -286,24 +304,4 @@ pub(super) fn summary(entity: &Value) -> Value {
     let mut summary = entity.clone();
     (summary["Tags"], summary["PermissionsBoundary"]) = (Value::Null, Value::Null);
     summary
-}
-
-/// An optional path, such as `/division/team/`.
-pub(super) fn path(call: &Call<'_>, param: &str) -> Result<Option<String>, Error> {
-    let path = call.maybe::<String>(param)?;
-    let fits = |path: &String| {
-        path.len() <= 512
-            && path.starts_with('/')
-            && path.ends_with('/')
-            && path.bytes().all(|b| b.is_ascii_graphic())
-    };
-    if path.as_ref().is_none_or(fits) {
-        return Ok(path);
-    }
-    let rule = "It must begin and end with / and contain only alphanumeric characters and/or / characters.";
-    Err(Error::new(
-        400,
-        "ValidationError",
-        format!("The specified value for path is invalid. {rule}"),
-    ))
 }

@@ -1,9 +1,9 @@
 //! Groups and their members.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::entity::{Entity, Found, GROUPS, USERS, move_children, require_none, summary};
-use super::{GROUP, MEMBERSHIP, key, listing, page, user};
+use super::{GROUP, MEMBERSHIP, key, listing, page, require_room, user};
 use crate::aws::{done, reply, text};
 use crate::{Answer, Call, View};
 
@@ -33,10 +33,15 @@ pub(super) fn get(call: &mut Call<'_>) -> Answer {
     reply(fields)
 }
 
+/// The groups that the `list` view shows a user in.
+pub(super) fn of_user(call: &mut Call<'_>, member: &Value) -> Vec<Found> {
+    let memberships = call.scan(Some(View::List), MEMBERSHIP, "", user::of(member));
+    side(call, &GROUPS.entity, memberships)
+}
+
 pub(super) fn list_for_user(call: &mut Call<'_>) -> Answer {
     let (_, member) = USERS.entity.reference(call)?;
-    let memberships = call.scan(Some(View::List), MEMBERSHIP, "", user::of(&member));
-    let groups = side(call, &GROUPS.entity, memberships);
+    let groups = of_user(call, &member);
     listing(call, "Groups", groups, summary)
 }
 
@@ -57,13 +62,20 @@ pub(super) fn delete(call: &mut Call<'_>) -> Answer {
 
 pub(super) fn add_user(call: &mut Call<'_>) -> Answer {
     let ((id, group), (_, user)) = (GROUPS.entity.owner(call)?, USERS.entity.owner(call)?);
+    let is_other = |it: &Value| user::of(&user)(it) && it["GroupName"] != group["GroupName"];
+    require_room(
+        call.scan(None, MEMBERSHIP, "", is_other).len(),
+        "GroupsPerUser",
+        10,
+    )?;
     let membership = json!({"GroupName": group["GroupName"], "UserName": user["UserName"], "UserArn": user["Arn"]});
     call.put(MEMBERSHIP, &key(&id, text(&user, "UserName")), &membership);
     done()
 }
 
 pub(super) fn remove_user(call: &mut Call<'_>) -> Answer {
-    let ((id, _), (_, user)) = (GROUPS.entity.newest(call)?, USERS.entity.newest(call)?);
+    let (_, user) = USERS.entity.newest(call)?;
+    let (id, _) = GROUPS.entity.newest(call)?;
     call.delete(MEMBERSHIP, &key(&id, text(&user, "UserName")));
     done()
 }

@@ -2,25 +2,39 @@
 
 mod account;
 mod attachment;
+mod condition;
+mod credential_report;
 mod credentials;
 mod document;
 mod entity;
+mod evaluation;
+mod grammar;
 mod group;
 mod inline;
+mod linked_role;
+mod managed;
+mod mfa;
 mod objects;
 mod operations;
 pub(super) mod outside;
+mod overview;
 mod policy;
 mod profile;
 mod provider;
 mod resources;
 mod role;
+mod server_certificate;
+mod settings;
+mod simulator;
 mod tags;
 mod user;
+mod user_keys;
+mod x509;
 
 use serde_json::{Value, json};
 use squall_sim::draw;
 
+pub(super) use self::document::check_session_policy;
 pub(super) use self::profile::named as profile_named;
 use super::{input, reply};
 use crate::{Answer, Call, Catalog, Error, Kind};
@@ -39,6 +53,16 @@ const OIDC_PROVIDER: Kind<'_> = Kind::new("aws.iam.oidc_provider");
 const SAML_PROVIDER: Kind<'_> = Kind::new("aws.iam.saml_provider");
 const ACCOUNT_ALIAS: Kind<'_> = Kind::new("aws.iam.account_alias");
 const PASSWORD_POLICY: Kind<'_> = Kind::new("aws.iam.password_policy");
+const SIGNING_CERTIFICATE: Kind<'_> = Kind::new("aws.iam.signing_certificate");
+const SERVICE_CREDENTIAL: Kind<'_> = Kind::new("aws.iam.service_credential");
+const SERVER_CERTIFICATE: Kind<'_> = Kind::new("aws.iam.server_certificate");
+const VIRTUAL_MFA_DEVICE: Kind<'_> = Kind::new("aws.iam.virtual_mfa_device");
+/// A user's use of a device, which may be a virtual one.
+const MFA_DEVICE: Kind<'_> = Kind::new("aws.iam.mfa_device");
+const STS_PREFERENCES: Kind<'_> = Kind::new("aws.iam.sts_preferences");
+const OUTBOUND_FEDERATION: Kind<'_> = Kind::new("aws.iam.outbound_federation");
+const ORGANIZATION_FEATURE: Kind<'_> = Kind::new("aws.iam.organization_feature");
+const CREDENTIAL_REPORT: Kind<'_> = Kind::new("aws.iam.credential_report");
 
 const ID_LETTERS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 
@@ -84,8 +108,28 @@ fn limit_exceeded(message: impl Into<String>) -> Error {
     Error::new(409, "LimitExceeded", message)
 }
 
+/// Refuses to add one more to the `count` that there are, if a quota allows only `most`.
+fn require_room(count: usize, quota: &str, most: usize) -> Result<(), Error> {
+    require_within(count + 1, quota, most)
+}
+
+fn require_within(amount: usize, quota: &str, most: usize) -> Result<(), Error> {
+    if amount > most {
+        return Err(limit_exceeded(format!(
+            "Cannot exceed quota for {quota}: {most}"
+        )));
+    }
+    Ok(())
+}
+
 fn invalid_input(message: impl Into<String>) -> Error {
     Error::new(400, "InvalidInput", message)
+}
+
+/// Gives items that have an order of their own the keys that paging needs.
+fn numbered(items: impl IntoIterator<Item = Value>) -> Vec<(String, Value)> {
+    let keys = (0..).map(|number: usize| format!("{number:06}"));
+    keys.zip(items).collect()
 }
 
 /// The page of `items` that `Marker` and `MaxItems` ask for, under `field`.

@@ -2,10 +2,13 @@
 
 use super::entity::{IDENTITIES, Identity};
 use super::{
-    ACCESS_KEY, ACCOUNT_ALIAS, GROUP, LOGIN_PROFILE, MEMBERSHIP, OIDC_PROVIDER, PASSWORD_POLICY,
-    POLICY, PROFILE, ROLE, SAML_PROVIDER, SSH_KEY, USER, attachment, document, group, inline,
-    policy, profile, provider, role, user,
+    ACCESS_KEY, ACCOUNT_ALIAS, CREDENTIAL_REPORT, GROUP, LOGIN_PROFILE, MEMBERSHIP, MFA_DEVICE,
+    OIDC_PROVIDER, ORGANIZATION_FEATURE, OUTBOUND_FEDERATION, PASSWORD_POLICY, POLICY, PROFILE,
+    ROLE, SAML_PROVIDER, SERVER_CERTIFICATE, SERVICE_CREDENTIAL, SIGNING_CERTIFICATE, SSH_KEY,
+    STS_PREFERENCES, USER, VIRTUAL_MFA_DEVICE, attachment, document, group, inline, mfa, policy,
+    profile, provider, role, server_certificate, user,
 };
+use crate::aws::constraints;
 use crate::{Answer, Call, Object};
 
 const ACCOUNT: (&str, &str) = ("account", "Account");
@@ -36,6 +39,14 @@ pub(super) fn all() -> Vec<Object> {
         ("thumbprint_list", "ThumbprintList"),
         ACCOUNT,
     ];
+    let certificate = [
+        ("name", "ServerCertificateName"),
+        ("certificate_body", "CertificateBody"),
+        ("certificate_chain", "CertificateChain"),
+        ("private_key", "PrivateKey"),
+        PATH,
+        ACCOUNT,
+    ];
     let mut objects = vec![
         principal(Object::new(ROLE), "role")
             .given(&role, give_role)
@@ -53,10 +64,16 @@ pub(super) fn all() -> Vec<Object> {
                 "Failed credential validation checks",
             ),
         principal(Object::new(USER), "user")
-            .given(&[("name", "UserName"), PATH, ACCOUNT], user::create)
+            .given(
+                &[("name", "UserName"), PATH, ACCOUNT],
+                checked("CreateUser", user::create),
+            )
             .symptom("aws.iam", "The user with name * cannot be found"),
         Object::new(GROUP)
-            .given(&[("name", "GroupName"), PATH, ACCOUNT], group::create)
+            .given(
+                &[("name", "GroupName"), PATH, ACCOUNT],
+                checked("CreateGroup", group::create),
+            )
             .symptom("aws.iam", "The group with name * cannot be found"),
         Object::new(MEMBERSHIP).given(
             &[("group", "GroupName"), ("user", "UserName"), ACCOUNT],
@@ -101,9 +118,40 @@ pub(super) fn all() -> Vec<Object> {
         Object::new(LOGIN_PROFILE).symptom("aws.iam", "Login Profile for User * cannot be found"),
         Object::new(SSH_KEY).symptom("aws.iam", "The Public Key with id * cannot be found"),
         Object::new(OIDC_PROVIDER)
-            .given(&oidc, provider::create_oidc)
+            .given(
+                &oidc,
+                checked("CreateOpenIDConnectProvider", provider::create_oidc),
+            )
             .symptom("aws.iam", "OpenIDConnect Provider not found"),
-        Object::new(SAML_PROVIDER).symptom("aws.iam", "SAML Provider not found"),
+        Object::new(SAML_PROVIDER).symptom("aws.iam", "Manifest not found for arn"),
+        Object::new(SIGNING_CERTIFICATE),
+        Object::new(SERVICE_CREDENTIAL),
+        Object::new(SERVER_CERTIFICATE)
+            .given(
+                &certificate,
+                checked("UploadServerCertificate", server_certificate::upload),
+            )
+            .symptom(
+                "aws.iam",
+                "The Server Certificate with name * cannot be found",
+            ),
+        Object::new(VIRTUAL_MFA_DEVICE)
+            .given(
+                &[
+                    ("virtual_mfa_device_name", "VirtualMFADeviceName"),
+                    PATH,
+                    ACCOUNT,
+                ],
+                checked("CreateVirtualMFADevice", mfa::create_virtual),
+            )
+            .symptom("aws.iam", "MFA Device with serial number * does not exist"),
+        Object::new(MFA_DEVICE),
+        Object::new(OUTBOUND_FEDERATION)
+            .symptom("aws.iam", "Outbound identity federation is disabled"),
+        Object::new(ORGANIZATION_FEATURE),
+        // Neither of these can be deleted, so neither is an orphan.
+        Object::new(STS_PREFERENCES).bookkeeping(),
+        Object::new(CREDENTIAL_REPORT).bookkeeping(),
         Object::new(ACCOUNT_ALIAS),
         Object::new(PASSWORD_POLICY).symptom(
             "aws.iam",
@@ -126,6 +174,7 @@ fn policies_of(identity: &'static Identity) -> [Object; 2] {
             ],
             |call| {
                 call.default_param("PolicyDocument", document::placeholder());
+                constraints::check(call, &format!("aws.iam.Put{}Policy", identity.entity.title))?;
                 inline::put(call, identity)
             },
         )
@@ -140,21 +189,32 @@ fn policies_of(identity: &'static Identity) -> [Object; 2] {
     [inline, attachment]
 }
 
+/// A handler behind the checks that its operation makes of a request.
+fn checked(
+    action: &'static str,
+    handler: fn(&mut Call<'_>) -> Answer,
+) -> impl Fn(&mut Call<'_>) -> Answer {
+    move |call| {
+        constraints::check(call, &format!("aws.iam.{action}"))?;
+        handler(call)
+    }
+}
+
 fn give_role(call: &mut Call<'_>) -> Answer {
     call.default_param(
         "AssumeRolePolicyDocument",
         document::trusting("Service", "ec2.amazonaws.com"),
     );
-    role::create(call)
+    checked("CreateRole", role::create)(call)
 }
 
 fn give_policy(call: &mut Call<'_>) -> Answer {
     call.default_param("PolicyDocument", document::placeholder());
-    policy::create(call)
+    checked("CreatePolicy", policy::create)(call)
 }
 
 fn give_profile(call: &mut Call<'_>) -> Answer {
-    let created = profile::create(call)?;
+    let created = checked("CreateInstanceProfile", profile::create)(call)?;
     if call.params.get("RoleName").is_some() {
         profile::add_role(call)?;
     }

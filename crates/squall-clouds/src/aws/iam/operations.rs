@@ -1,10 +1,13 @@
 //! Every IAM operation.
 
-use super::entity::{GROUPS, PROFILES, ROLES, USERS};
+use super::entity::{GROUPS, PROFILES, ROLES, SERVER_CERTIFICATES, USERS};
 use super::provider::{OIDC, SAML};
+use super::user_keys::{SERVICE_CREDENTIALS, SIGNING_CERTIFICATES, SSH_KEYS};
 use super::{
-    OIDC_PROVIDER, POLICY, PROFILE, ROLE, SAML_PROVIDER, USER, account, attachment, credentials,
-    group, inline, policy, profile, provider, role, tags, user,
+    OIDC_PROVIDER, POLICY, PROFILE, ROLE, SAML_PROVIDER, SERVER_CERTIFICATE, USER,
+    VIRTUAL_MFA_DEVICE, account, attachment, credential_report, credentials, group, inline,
+    linked_role, mfa, overview, policy, profile, provider, role, server_certificate, settings,
+    simulator, tags, user, user_keys,
 };
 use crate::View;
 use crate::aws::Row;
@@ -16,13 +19,13 @@ pub(super) const ALL: &[Row] = &[
     ("ListRoles", |call| ROLES.entity.list(call)),
     ("UpdateRole", role::update),
     ("DeleteRole", role::delete),
-    ("UpdateRoleDescription", role::update),
+    ("UpdateRoleDescription", role::update_description),
     ("UpdateAssumeRolePolicy", role::update_trust),
-    ("CreateServiceLinkedRole", role::create_service_linked),
-    ("DeleteServiceLinkedRole", role::delete_service_linked),
+    ("CreateServiceLinkedRole", linked_role::create),
+    ("DeleteServiceLinkedRole", linked_role::delete),
     (
         "GetServiceLinkedRoleDeletionStatus",
-        role::get_deletion_status,
+        linked_role::get_deletion_status,
     ),
     ("TagRole", |call| {
         tags::tag(ROLES.entity.newest(call)?, ROLE, call)
@@ -31,7 +34,7 @@ pub(super) const ALL: &[Row] = &[
         tags::untag(ROLES.entity.newest(call)?, ROLE, call)
     }),
     ("ListRoleTags", |call| {
-        tags::list(ROLES.entity.get(call)?, call)
+        tags::list(ROLES.entity.get(call)?, ROLE, call)
     }),
     ("PutRolePolicy", |call| inline::put(call, &ROLES)),
     ("GetRolePolicy", |call| inline::get(call, &ROLES)),
@@ -61,7 +64,7 @@ pub(super) const ALL: &[Row] = &[
         tags::untag(USERS.entity.newest(call)?, USER, call)
     }),
     ("ListUserTags", |call| {
-        tags::list(USERS.entity.get(call)?, call)
+        tags::list(USERS.entity.get(call)?, USER, call)
     }),
     ("PutUserPolicy", |call| inline::put(call, &USERS)),
     ("GetUserPolicy", |call| inline::get(call, &USERS)),
@@ -118,7 +121,7 @@ pub(super) const ALL: &[Row] = &[
         tags::untag(policy::own(call)?, POLICY, call)
     }),
     ("ListPolicyTags", |call| {
-        tags::list(policy::find(call, Some(View::Get))?, call)
+        tags::list(policy::find(call, Some(View::Get))?, POLICY, call)
     }),
     // Instance profiles
     ("CreateInstanceProfile", profile::create),
@@ -135,7 +138,7 @@ pub(super) const ALL: &[Row] = &[
         tags::untag(PROFILES.newest(call)?, PROFILE, call)
     }),
     ("ListInstanceProfileTags", |call| {
-        tags::list(PROFILES.get(call)?, call)
+        tags::list(PROFILES.get(call)?, PROFILE, call)
     }),
     // Users' credentials
     ("CreateAccessKey", credentials::create_access_key),
@@ -150,38 +153,94 @@ pub(super) const ALL: &[Row] = &[
     ("GetLoginProfile", credentials::get_login_profile),
     ("UpdateLoginProfile", credentials::update_login_profile),
     ("DeleteLoginProfile", credentials::delete_login_profile),
-    ("UploadSSHPublicKey", credentials::upload_ssh_key),
-    ("GetSSHPublicKey", credentials::get_ssh_key),
-    ("ListSSHPublicKeys", credentials::list_ssh_keys),
-    ("UpdateSSHPublicKey", credentials::update_ssh_key),
-    ("DeleteSSHPublicKey", credentials::delete_ssh_key),
-    ("ListMFADevices", |call| user::list_none(call, "MFADevices")),
-    ("ListVirtualMFADevices", |call| {
-        user::list_none(call, "VirtualMFADevices")
+    ("UploadSSHPublicKey", user_keys::upload_ssh_key),
+    ("GetSSHPublicKey", user_keys::get_ssh_key),
+    ("ListSSHPublicKeys", user_keys::list_ssh_keys),
+    ("UpdateSSHPublicKey", |call| SSH_KEYS.update(call)),
+    ("DeleteSSHPublicKey", |call| SSH_KEYS.delete(call)),
+    (
+        "UploadSigningCertificate",
+        user_keys::upload_signing_certificate,
+    ),
+    (
+        "ListSigningCertificates",
+        user_keys::list_signing_certificates,
+    ),
+    ("UpdateSigningCertificate", |call| {
+        SIGNING_CERTIFICATES.update(call)
     }),
-    ("ListSigningCertificates", |call| {
-        user::list_none(call, "Certificates")
+    ("DeleteSigningCertificate", |call| {
+        SIGNING_CERTIFICATES.delete(call)
     }),
-    ("ListServiceSpecificCredentials", |call| {
-        user::list_none(call, "ServiceSpecificCredentials")
+    (
+        "CreateServiceSpecificCredential",
+        user_keys::create_service_credential,
+    ),
+    (
+        "ListServiceSpecificCredentials",
+        user_keys::list_service_credentials,
+    ),
+    (
+        "ResetServiceSpecificCredential",
+        user_keys::reset_service_credential,
+    ),
+    ("UpdateServiceSpecificCredential", |call| {
+        SERVICE_CREDENTIALS.update(call)
+    }),
+    ("DeleteServiceSpecificCredential", |call| {
+        SERVICE_CREDENTIALS.delete(call)
+    }),
+    // MFA devices
+    ("CreateVirtualMFADevice", mfa::create_virtual),
+    ("ListVirtualMFADevices", mfa::list_virtual),
+    ("DeleteVirtualMFADevice", mfa::delete_virtual),
+    ("EnableMFADevice", mfa::enable),
+    ("ListMFADevices", mfa::list),
+    ("ResyncMFADevice", mfa::resync),
+    ("DeactivateMFADevice", mfa::deactivate),
+    ("TagMFADevice", |call| {
+        tags::tag(mfa::find_virtual(call, None)?, VIRTUAL_MFA_DEVICE, call)
+    }),
+    ("UntagMFADevice", |call| {
+        tags::untag(mfa::find_virtual(call, None)?, VIRTUAL_MFA_DEVICE, call)
+    }),
+    ("ListMFADeviceTags", |call| {
+        tags::list(
+            mfa::find_virtual(call, Some(View::Get))?,
+            VIRTUAL_MFA_DEVICE,
+            call,
+        )
+    }),
+    // Server certificates
+    ("UploadServerCertificate", server_certificate::upload),
+    ("GetServerCertificate", server_certificate::get),
+    ("ListServerCertificates", server_certificate::list),
+    ("UpdateServerCertificate", server_certificate::update),
+    ("DeleteServerCertificate", server_certificate::delete),
+    ("TagServerCertificate", |call| {
+        tags::tag(SERVER_CERTIFICATES.newest(call)?, SERVER_CERTIFICATE, call)
+    }),
+    ("UntagServerCertificate", |call| {
+        tags::untag(SERVER_CERTIFICATES.newest(call)?, SERVER_CERTIFICATE, call)
+    }),
+    ("ListServerCertificateTags", |call| {
+        tags::list(SERVER_CERTIFICATES.get(call)?, SERVER_CERTIFICATE, call)
     }),
     // OIDC providers
     ("CreateOpenIDConnectProvider", provider::create_oidc),
     ("GetOpenIDConnectProvider", |call| OIDC.get(call)),
     ("ListOpenIDConnectProviders", |call| OIDC.list(call)),
-    ("DeleteOpenIDConnectProvider", |call| OIDC.delete(call)),
+    ("DeleteOpenIDConnectProvider", provider::delete_oidc),
     (
         "UpdateOpenIDConnectProviderThumbprint",
         provider::update_thumbprints,
     ),
-    (
-        "AddClientIDToOpenIDConnectProvider",
-        provider::add_client_id,
-    ),
-    (
-        "RemoveClientIDFromOpenIDConnectProvider",
-        provider::remove_client_id,
-    ),
+    ("AddClientIDToOpenIDConnectProvider", |call| {
+        provider::set_client(call, true)
+    }),
+    ("RemoveClientIDFromOpenIDConnectProvider", |call| {
+        provider::set_client(call, false)
+    }),
     ("TagOpenIDConnectProvider", |call| {
         tags::tag(OIDC.find(call, None)?, OIDC_PROVIDER, call)
     }),
@@ -189,13 +248,13 @@ pub(super) const ALL: &[Row] = &[
         tags::untag(OIDC.find(call, None)?, OIDC_PROVIDER, call)
     }),
     ("ListOpenIDConnectProviderTags", |call| {
-        tags::list(OIDC.find(call, Some(View::Get))?, call)
+        tags::list(OIDC.find(call, Some(View::Get))?, OIDC_PROVIDER, call)
     }),
     // SAML providers
     ("CreateSAMLProvider", provider::create_saml),
     ("GetSAMLProvider", |call| SAML.get(call)),
     ("ListSAMLProviders", |call| SAML.list(call)),
-    ("DeleteSAMLProvider", |call| SAML.delete(call)),
+    ("DeleteSAMLProvider", provider::delete_saml),
     ("UpdateSAMLProvider", provider::update_saml),
     ("TagSAMLProvider", |call| {
         tags::tag(SAML.find(call, None)?, SAML_PROVIDER, call)
@@ -204,7 +263,7 @@ pub(super) const ALL: &[Row] = &[
         tags::untag(SAML.find(call, None)?, SAML_PROVIDER, call)
     }),
     ("ListSAMLProviderTags", |call| {
-        tags::list(SAML.find(call, Some(View::Get))?, call)
+        tags::list(SAML.find(call, Some(View::Get))?, SAML_PROVIDER, call)
     }),
     // The account
     ("CreateAccountAlias", account::create_alias),
@@ -219,4 +278,42 @@ pub(super) const ALL: &[Row] = &[
         "DeleteAccountPasswordPolicy",
         account::delete_password_policy,
     ),
+    (
+        "SetSecurityTokenServicePreferences",
+        settings::set_sts_preferences,
+    ),
+    (
+        "EnableOutboundWebIdentityFederation",
+        settings::enable_outbound_federation,
+    ),
+    (
+        "GetOutboundWebIdentityFederationInfo",
+        settings::get_outbound_federation,
+    ),
+    (
+        "DisableOutboundWebIdentityFederation",
+        settings::disable_outbound_federation,
+    ),
+    ("ListOrganizationsFeatures", |call| {
+        settings::list_features(call, Some(View::List))
+    }),
+    ("EnableOrganizationsRootCredentialsManagement", |call| {
+        settings::enable_feature(call, "RootCredentialsManagement")
+    }),
+    ("DisableOrganizationsRootCredentialsManagement", |call| {
+        settings::disable_feature(call, "RootCredentialsManagement")
+    }),
+    ("EnableOrganizationsRootSessions", |call| {
+        settings::enable_feature(call, "RootSessions")
+    }),
+    ("DisableOrganizationsRootSessions", |call| {
+        settings::disable_feature(call, "RootSessions")
+    }),
+    // Reports
+    ("GetAccountSummary", overview::get_summary),
+    ("GetAccountAuthorizationDetails", overview::get_details),
+    ("GenerateCredentialReport", credential_report::generate),
+    ("GetCredentialReport", credential_report::get),
+    ("SimulateCustomPolicy", simulator::simulate_custom),
+    ("SimulatePrincipalPolicy", simulator::simulate_principal),
 ];

@@ -2,11 +2,10 @@
 
 use serde_json::Value;
 
-use super::document::each;
 use super::entity::{Entity, PROFILES, ROLES, USERS};
 use super::key;
 use crate::aws::caller::Caller;
-use crate::aws::{Arn, text};
+use crate::aws::{Arn, each, text};
 use crate::{Call, View};
 
 /// The key that the thing of this name has, or would have.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::entity::{PROFILES, ROLES, must_first, summary};
-use super::{PROFILE, key, limit_exceeded, listing, no_such_entity};
+use super::entity::{Found, PROFILES, ROLES, must_first, summary};
+use super::{PROFILE, key, listing, no_such_entity, require_room, role, tags};
 use crate::aws::caller::Caller;
 use crate::aws::{Arn, done, items, only, reply, text};
 use crate::{Answer, Call, View};
@@ -19,17 +19,23 @@ pub(in crate::aws) fn named(call: &mut Call<'_>, name_or_arn: &str) -> Option<Va
     )
 }
 
-pub(super) fn holds(profile: &Value, role: &Value) -> bool {
+fn holds(profile: &Value, role: &Value) -> bool {
     items(profile, "Roles")
         .iter()
         .any(|held| held["Arn"] == role["Arn"])
+}
+
+/// The profiles that hold a role.
+pub(super) fn of_role(call: &mut Call<'_>, view: Option<View>, role: &Value) -> Vec<Found> {
+    let account = key(&Caller::of(call).account, "");
+    call.scan(view, PROFILE, &account, |it| holds(it, role))
 }
 
 pub(super) fn create(call: &mut Call<'_>) -> Answer {
     let (key, mut profile) = PROFILES.draft(call)?;
     profile["Roles"] = json!([]);
     call.put(PROFILE, &key, &profile);
-    reply(json!({"InstanceProfile": profile}))
+    reply(json!({"InstanceProfile": tags::unless_empty(profile)}))
 }
 
 pub(super) fn get(call: &mut Call<'_>) -> Answer {
@@ -38,12 +44,7 @@ pub(super) fn get(call: &mut Call<'_>) -> Answer {
 
 pub(super) fn list_for_role(call: &mut Call<'_>) -> Answer {
     let (_, role) = ROLES.entity.reference(call)?;
-    let found = call.scan(
-        Some(View::List),
-        PROFILE,
-        &key(&Caller::of(call).account, ""),
-        |it| holds(it, &role),
-    );
+    let found = of_role(call, Some(View::List), &role);
     listing(call, "InstanceProfiles", found, summary)
 }
 
@@ -58,20 +59,12 @@ pub(super) fn delete(call: &mut Call<'_>) -> Answer {
 
 pub(super) fn add_role(call: &mut Call<'_>) -> Answer {
     let ((key, mut profile), (_, role)) = (PROFILES.newest(call)?, ROLES.entity.owner(call)?);
-    if !items(&profile, "Roles").is_empty() {
-        return Err(limit_exceeded(
-            "Cannot exceed quota for InstanceSessionsPerInstanceProfile: 1",
-        ));
-    }
-    let fields = [
-        "RoleName",
-        "RoleId",
-        "Arn",
-        "Path",
-        "CreateDate",
-        "AssumeRolePolicyDocument",
-    ];
-    profile["Roles"] = json!([only(&role, &fields)]);
+    require_room(
+        items(&profile, "Roles").len(),
+        "InstanceSessionsPerInstanceProfile",
+        1,
+    )?;
+    profile["Roles"] = json!([only(&role, &role::BASIC_FIELDS)]);
     call.put(PROFILE, &key, &profile);
     done()
 }

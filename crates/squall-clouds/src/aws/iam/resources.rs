@@ -6,24 +6,31 @@ use super::attachment::attachment_key;
 use super::entity::{GROUPS, Identity, ROLES, USERS};
 use super::provider::provider_key;
 use super::{
-    ACCESS_KEY, ACCOUNT_ALIAS, GROUP, LOGIN_PROFILE, MEMBERSHIP, OIDC_PROVIDER, PASSWORD_POLICY,
-    POLICY, PROFILE, ROLE, SAML_PROVIDER, SSH_KEY, USER, key,
+    ACCESS_KEY, ACCOUNT_ALIAS, GROUP, LOGIN_PROFILE, MEMBERSHIP, OIDC_PROVIDER,
+    ORGANIZATION_FEATURE, OUTBOUND_FEDERATION, PASSWORD_POLICY, POLICY, PROFILE, ROLE,
+    SAML_PROVIDER, SERVER_CERTIFICATE, SERVICE_CREDENTIAL, SIGNING_CERTIFICATE, SSH_KEY,
+    STS_PREFERENCES, USER, VIRTUAL_MFA_DEVICE, key,
 };
 use crate::aws::{Arn, items, text};
 use crate::{Claim, Kind, Resource};
 
-pub(super) const DATA_SOURCES: [&str; 15] = [
+pub(super) const DATA_SOURCES: [&str; 20] = [
     "aws_iam_access_keys",
     "aws_iam_account_alias",
     "aws_iam_group",
     "aws_iam_instance_profile",
     "aws_iam_instance_profiles",
     "aws_iam_openid_connect_provider",
+    "aws_iam_outbound_web_identity_federation",
     "aws_iam_policy",
     "aws_iam_policy_document",
+    "aws_iam_principal_policy_simulation",
     "aws_iam_role",
+    "aws_iam_role_policies",
+    "aws_iam_role_policy_attachments",
     "aws_iam_roles",
     "aws_iam_saml_provider",
+    "aws_iam_server_certificate",
     "aws_iam_session_context",
     "aws_iam_user",
     "aws_iam_user_ssh_key",
@@ -119,6 +126,53 @@ pub(super) fn all() -> Vec<Resource> {
         Resource::new("aws_iam_user_ssh_key", SSH_KEY, |state| {
             vec![within(SSH_KEY, text(state, "username"), text(state, "id"))]
         }),
+        Resource::new(
+            "aws_iam_signing_certificate",
+            SIGNING_CERTIFICATE,
+            |state| {
+                let (id, user) = text(state, "id").split_once(':').unwrap_or_default();
+                vec![within(SIGNING_CERTIFICATE, user, id)]
+            },
+        ),
+        Resource::new(
+            "aws_iam_service_specific_credential",
+            SERVICE_CREDENTIAL,
+            |state| {
+                let id = text(state, "id").rsplit(':').next().unwrap_or_default();
+                vec![within(SERVICE_CREDENTIAL, text(state, "user_name"), id)]
+            },
+        ),
+        Resource::new(
+            "aws_iam_server_certificate",
+            SERVER_CERTIFICATE,
+            server_certificate,
+        ),
+        Resource::new("aws_iam_virtual_mfa_device", VIRTUAL_MFA_DEVICE, |state| {
+            vec![named(VIRTUAL_MFA_DEVICE, state)]
+        }),
+        Resource::new(
+            "aws_iam_security_token_service_preferences",
+            STS_PREFERENCES,
+            |_| Vec::new(),
+        ),
+        Resource::new(
+            "aws_iam_outbound_web_identity_federation",
+            OUTBOUND_FEDERATION,
+            |state| {
+                let issuer = state["issuer_identifier"].clone();
+                let name = text(state, "issuer_identifier");
+                vec![Claim::owns_where(
+                    OUTBOUND_FEDERATION,
+                    name,
+                    move |_, stored| stored["IssuerIdentifier"] == issuer,
+                )]
+            },
+        ),
+        Resource::new(
+            "aws_iam_organizations_features",
+            ORGANIZATION_FEATURE,
+            organization_features,
+        ),
         Resource::new("aws_iam_openid_connect_provider", OIDC_PROVIDER, |state| {
             provider(OIDC_PROVIDER, state)
         }),
@@ -234,4 +288,25 @@ fn provider(kind: Kind<'_>, state: &Value) -> Vec<Claim> {
         kind,
         provider_key(text(state, "id")).unwrap_or_default(),
     )]
+}
+
+/// Its id is in state before its ARN is, and stays the same when it is renamed.
+fn server_certificate(state: &Value) -> Vec<Claim> {
+    let id = state["id"].clone();
+    let has_id = move |_: &str, stored: &Value| stored["ServerCertificateId"] == id;
+    vec![Claim::owns_where(
+        SERVER_CERTIFICATE,
+        text(state, "name"),
+        has_id,
+    )]
+}
+
+/// It reads all the features, so one that it does not list is no orphan.
+fn organization_features(state: &Value) -> Vec<Claim> {
+    let account = text(state, "id").trim_start_matches("o-");
+    let listed = texts(state, "enabled_features")
+        .map(|name| Claim::owns(ORGANIZATION_FEATURE, key(account, name)));
+    listed
+        .chain([Claim::covers(ORGANIZATION_FEATURE, key(account, ""))])
+        .collect()
 }

@@ -3,12 +3,25 @@
 use serde_json::{Value, json};
 
 use super::entity::{ROLES, must_first};
-use super::{PROFILE, ROLE, attachment, document, invalid_input, key, no_such_entity, profile};
-use crate::aws::caller::Caller;
-use crate::aws::{done, input, reply, text};
+use super::{ROLE, attachment, document, linked_role, profile, tags};
+use crate::aws::{done, only, reply};
 use crate::{Answer, Call, Error};
 
-const LINKED_PATH: &str = "/aws-service-role/";
+/// The fields that every reply has of a role.
+pub(super) const BASIC_FIELDS: [&str; 6] = [
+    "RoleName",
+    "RoleId",
+    "Arn",
+    "Path",
+    "CreateDate",
+    "AssumeRolePolicyDocument",
+];
+
+/// A reply with the basic fields of a role, and these.
+fn reply_with(role: &Value, more: &[&str]) -> Answer {
+    let shown = only(role, &[&BASIC_FIELDS[..], more].concat());
+    reply(json!({"Role": tags::unless_empty(shown)}))
+}
 
 pub(super) fn create(call: &mut Call<'_>) -> Answer {
     let (key, mut role) = ROLES.entity.draft(call)?;
@@ -17,15 +30,15 @@ pub(super) fn create(call: &mut Call<'_>) -> Answer {
     role["MaxSessionDuration"] = 3600.into();
     settle(call, &mut role)?;
     call.put(ROLE, &key, &role);
-    reply(json!({"Role": role}))
+    reply_with(&role, &["PermissionsBoundary", "Tags"])
 }
 
 /// Takes the description and the longest session from the request, if it has them.
 fn settle(call: &Call<'_>, role: &mut Value) -> Result<(), Error> {
-    if call.maybe::<String>("Description")?.is_some() {
-        role["Description"] = input::sized(call, "Description", 0..=1000)?.into();
+    if let Some(description) = call.maybe::<String>("Description")? {
+        role["Description"] = description.into();
     }
-    if let Some(seconds) = input::number(call, "MaxSessionDuration", 3600..=43_200)? {
+    if let Some(seconds) = call.maybe::<u32>("MaxSessionDuration")? {
         role["MaxSessionDuration"] = seconds.into();
     }
     Ok(())
@@ -34,89 +47,45 @@ fn settle(call: &Call<'_>, role: &mut Value) -> Result<(), Error> {
 pub(super) fn get(call: &mut Call<'_>) -> Answer {
     let (_, mut role) = ROLES.entity.get(call)?;
     role["RoleLastUsed"] = json!({});
-    reply(json!({"Role": role}))
+    reply(json!({"Role": tags::unless_empty(role)}))
 }
 
-pub(super) fn update(call: &mut Call<'_>) -> Answer {
+fn change(call: &mut Call<'_>) -> Result<Value, Error> {
     let (key, mut role) = ROLES.entity.newest(call)?;
     settle(call, &mut role)?;
     call.put(ROLE, &key, &role);
-    reply(json!({"Role": role}))
+    Ok(role)
+}
+
+pub(super) fn update(call: &mut Call<'_>) -> Answer {
+    change(call)?;
+    done()
+}
+
+pub(super) fn update_description(call: &mut Call<'_>) -> Answer {
+    reply_with(&change(call)?, &["Description"])
 }
 
 pub(super) fn update_trust(call: &mut Call<'_>) -> Answer {
     let (key, mut role) = ROLES.entity.newest(call)?;
+    linked_role::require_unlinked(&role)?;
     role["AssumeRolePolicyDocument"] = document::trust(call, "PolicyDocument")?.into();
     call.put(ROLE, &key, &role);
     done()
 }
 
-pub(super) fn delete(call: &mut Call<'_>) -> Answer {
-    let (id, role) = ROLES.entity.newest(call)?;
-    if !call
-        .scan(None, PROFILE, &key(&Caller::of(call).account, ""), |it| {
-            profile::holds(it, &role)
-        })
-        .is_empty()
-    {
+pub(super) fn require_no_profile(call: &mut Call<'_>, role: &Value) -> Result<(), Error> {
+    if !profile::of_role(call, None, role).is_empty() {
         return Err(must_first("remove roles from instance profile"));
     }
+    Ok(())
+}
+
+pub(super) fn delete(call: &mut Call<'_>) -> Answer {
+    let (id, role) = ROLES.entity.newest(call)?;
+    linked_role::require_unlinked(&role)?;
+    require_no_profile(call, &role)?;
     ROLES.require_no_policies(call, &id)?;
     call.delete(ROLE, &id);
     done()
-}
-
-/// Real names follow no rule, such as `AWSServiceRoleForECS`. These come from the first label of the service.
-pub(super) fn create_service_linked(call: &mut Call<'_>) -> Answer {
-    let service = input::name(call, "AWSServiceName", 128)?;
-    let (first, rest) = service
-        .split('.')
-        .next()
-        .unwrap_or_default()
-        .split_at_checked(1)
-        .unwrap_or_default();
-    let suffix = input::filled(call, "CustomSuffix")?
-        .map(|suffix| format!("_{suffix}"))
-        .unwrap_or_default();
-    let name = format!("AWSServiceRoleFor{}{rest}{suffix}", first.to_uppercase());
-    if ROLES.entity.read(call, None, &name).is_some() {
-        let advice = "please try a different suffix.";
-        return Err(invalid_input(format!(
-            "Service role name {name} has been taken in this account, {advice}"
-        )));
-    }
-    call.default_param("RoleName", name);
-    call.default_param("Path", format!("{LINKED_PATH}{service}/"));
-    call.default_param(
-        "AssumeRolePolicyDocument",
-        document::trusting("Service", &service),
-    );
-    create(call)
-}
-
-pub(super) fn delete_service_linked(call: &mut Call<'_>) -> Answer {
-    let (_, role) = ROLES.entity.newest(call)?;
-    let (path, name) = (text(&role, "Path"), text(&role, "RoleName"));
-    if !path.starts_with(LINKED_PATH) {
-        return Err(no_such_entity(format!(
-            "Cannot find the service role {name} to delete."
-        )));
-    }
-    delete(call)?;
-    reply(json!({"DeletionTaskId": format!("task{path}{name}/{}", call.uuid())}))
-}
-
-/// A deletion is done as soon as it is asked for.
-pub(super) fn get_deletion_status(call: &mut Call<'_>) -> Answer {
-    let task: String = call.param("DeletionTaskId")?;
-    let role = key(
-        &Caller::of(call).account,
-        task.rsplit('/').nth(1).unwrap_or_default(),
-    );
-    if !call.ever_existed(ROLE, &role) {
-        return Err(no_such_entity(format!(
-            "Cannot find the deletion task {task}."
-        )));
-    }
-    reply(json!({"Status": "SUCCEEDED"}))
 }

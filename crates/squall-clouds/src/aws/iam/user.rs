@@ -2,11 +2,22 @@
 
 use serde_json::{Value, json};
 
-use super::entity::{USERS, move_children, must_first, require_none};
-use super::{ACCESS_KEY, LOGIN_PROFILE, MEMBERSHIP, SSH_KEY, USER, attachment, key, listing};
+use super::entity::{Found, USERS, move_children, must_first, require_none};
+use super::{
+    ACCESS_KEY, LOGIN_PROFILE, MEMBERSHIP, MFA_DEVICE, SERVICE_CREDENTIAL, SIGNING_CERTIFICATE,
+    SSH_KEY, USER, attachment, key, tags,
+};
 use crate::aws::caller::Caller;
 use crate::aws::{Arn, done, reply, text};
-use crate::{Answer, Call, Error};
+use crate::{Answer, Call, Error, Kind, View};
+
+/// The credentials that are stored under their user, and what must be done about each before the user is deleted.
+const CHILDREN: [(Kind<'_>, &str); 4] = [
+    (SSH_KEY, "remove referenced objects"),
+    (SERVICE_CREDENTIAL, "remove referenced objects"),
+    (SIGNING_CERTIFICATE, "delete signing certificates"),
+    (MFA_DEVICE, "delete MFA device"),
+];
 
 /// Calls that may leave `UserName` out are about the caller.
 pub(super) fn default_to_caller(call: &mut Call<'_>) -> Result<(), Error> {
@@ -21,6 +32,12 @@ pub(super) fn default_to_caller(call: &mut Call<'_>) -> Result<(), Error> {
     Ok(())
 }
 
+/// The user that the request names, or else the caller.
+pub(super) fn named_or_caller(call: &mut Call<'_>, view: Option<View>) -> Result<Found, Error> {
+    default_to_caller(call)?;
+    USERS.entity.find(call, view)
+}
+
 /// Accepts the memberships and access keys of this user.
 pub(super) fn of(user: &Value) -> impl Fn(&Value) -> bool {
     |object| object["UserArn"] == user["Arn"]
@@ -30,19 +47,21 @@ pub(super) fn create(call: &mut Call<'_>) -> Answer {
     let (key, mut user) = USERS.entity.draft(call)?;
     user["PermissionsBoundary"] = attachment::boundary(call)?;
     call.put(USER, &key, &user);
-    reply(json!({"User": user}))
+    reply(json!({"User": tags::unless_empty(user)}))
 }
 
 pub(super) fn get(call: &mut Call<'_>) -> Answer {
-    default_to_caller(call)?;
-    reply(json!({"User": USERS.entity.get(call)?.1}))
+    let (_, user) = named_or_caller(call, Some(View::Get))?;
+    reply(json!({"User": tags::unless_empty(user)}))
 }
 
 pub(super) fn update(call: &mut Call<'_>) -> Answer {
     let (_, before) = USERS.entity.newest(call)?;
     let (from, to) = USERS.entity.rename(call)?;
     USERS.move_policies(call, &from, &to);
-    move_children(call, SSH_KEY, &from, &to, "UserName");
+    for (kind, _) in CHILDREN {
+        move_children(call, kind, &from, &to, "UserName");
+    }
     let (id, user) = &to;
     let follow = |mut object: Value| {
         (object["UserName"], object["UserArn"]) = (user["UserName"].clone(), user["Arn"].clone());
@@ -71,7 +90,9 @@ pub(super) fn update(call: &mut Call<'_>) -> Answer {
 pub(super) fn delete(call: &mut Call<'_>) -> Answer {
     let (id, user) = USERS.entity.newest(call)?;
     USERS.require_no_policies(call, &id)?;
-    require_none(call, SSH_KEY, &key(&id, ""), "remove referenced objects")?;
+    for (kind, remedy) in CHILDREN {
+        require_none(call, kind, &key(&id, ""), remedy)?;
+    }
     for (kind, remedy) in [
         (MEMBERSHIP, "remove users from group"),
         (ACCESS_KEY, "delete access keys"),
@@ -85,12 +106,4 @@ pub(super) fn delete(call: &mut Call<'_>) -> Answer {
     }
     call.delete(USER, &id);
     done()
-}
-
-/// Lists a kind of credential that the fake cannot make. `force_destroy` asks for each.
-pub(super) fn list_none(call: &mut Call<'_>, field: &str) -> Answer {
-    if call.params.get("UserName").is_some() {
-        USERS.entity.reference(call)?;
-    }
-    listing(call, field, Vec::new(), Value::clone)
 }

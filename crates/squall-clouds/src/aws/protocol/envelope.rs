@@ -5,6 +5,7 @@ use squall_sim::draw;
 
 use super::xml::Dialect;
 use super::{Protocol, Scope, Service, cbor, declared, lower_first};
+use crate::aws::constraints;
 use crate::{Error, Problem, Request, Response};
 
 const QUERY: Dialect = Dialect {
@@ -90,7 +91,9 @@ pub(in crate::aws) fn encode(op: &str, request: &Request, status: u16, fields: &
     let action = op.rsplit('.').next().unwrap_or_default();
     let (dialect, body) = match protocol {
         Protocol::Query => {
-            let inner = json!({format!("{action}Result"): fields, "ResponseMetadata": {"RequestId": request_id(op)}});
+            let is_bare = *fields == json!({}) && constraints::has_no_result(op);
+            let result = Some(fields).filter(|_| !is_bare);
+            let inner = json!({format!("{action}Result"): result, "ResponseMetadata": {"RequestId": request_id(op)}});
             (
                 if service == "iam" { &IAM } else { &QUERY },
                 &json!({format!("{action}Response"): inner}),
@@ -123,6 +126,7 @@ pub(in crate::aws) fn encode_error(op: &str, request: &Request, error: &Error) -
             json!({"Error": {"Code": code, "Message": message, "RequestId": id}})
         }
         Protocol::Query | Protocol::RestXml => {
+            let message = Some(message).filter(|text| !text.is_empty());
             json!({"ErrorResponse": {"Error": {"Type": blame, "Code": code, "Message": message}, "RequestId": id}})
         }
         Protocol::Json | Protocol::Cbor | Protocol::RestJson => {

@@ -48,6 +48,14 @@ impl Dialect {
     }
 
     fn element(&self, xml: &mut String, name: &str, value: &Value) {
+        // The entries of a map in the query protocol have no element around them.
+        if name == "entry"
+            && let Value::Array(entries) = value
+        {
+            return entries
+                .iter()
+                .for_each(|entry| self.element(xml, name, entry));
+        }
         if value.is_null() || value.is_array() && self.item.is_none() {
             return self.content(xml, name, value);
         }
