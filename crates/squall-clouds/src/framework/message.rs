@@ -1,8 +1,10 @@
 //! What comes in, what a handler answers, and what goes out.
 
 use std::fmt;
+use std::io::Read;
 
 use bytes::Bytes;
+use flate2::read::GzDecoder;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::{Map, Value};
 
@@ -74,17 +76,33 @@ impl Request {
         form(self.query.as_bytes())
     }
 
-    /// The body as JSON, or as a table if it is a form. An empty body is `null`.
+    /// The body as JSON, or as a table if it is a form. An empty body is `null`. It may be compressed with gzip.
     pub fn decode_body(&self) -> Result<Value, String> {
         let is_form = self
             .header("content-type")
             .is_some_and(|kind| kind.contains("x-www-form-urlencoded"));
-        match self.body.trim_ascii_start().first() {
+        let body = self.inflated_body()?;
+        match body.trim_ascii_start().first() {
             None => Ok(Value::Null),
             // Tools such as curl label JSON as a form unless told otherwise.
-            Some(first) if is_form && !b"{[".contains(first) => Ok(form(&self.body).into()),
-            Some(_) => serde_json::from_slice(&self.body)
+            Some(first) if is_form && !b"{[".contains(first) => Ok(form(&body).into()),
+            Some(_) => serde_json::from_slice(&body)
                 .map_err(|error| format!("the body is not JSON: {error}")),
+        }
+    }
+
+    /// The body as it was before the client compressed it.
+    fn inflated_body(&self) -> Result<Bytes, String> {
+        const LIMIT: u64 = 64 << 20;
+        if self.header("content-encoding") != Some("gzip") || self.body.is_empty() {
+            return Ok(self.body.clone());
+        }
+        let mut inflated = Vec::new();
+        let mut reader = GzDecoder::new(&self.body[..]).take(LIMIT);
+        match reader.read_to_end(&mut inflated) {
+            Ok(_) if reader.limit() == 0 => Err("the body inflates to 64 MiB or more".into()),
+            Ok(_) => Ok(inflated.into()),
+            Err(error) => Err(format!("the body is not gzip: {error}")),
         }
     }
 }

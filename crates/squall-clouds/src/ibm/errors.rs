@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use squall_sim::draw;
 
+use super::plain::cloudant;
 use crate::{Error, Problem, Request, Response};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,6 +14,7 @@ enum Envelope {
     Uaa,
     Controller,
     Kms,
+    Cloudant,
     /// The `errors` list of IBM's API handbook.
     Standard,
 }
@@ -29,6 +31,7 @@ impl Envelope {
             _ if is("ibm.iks.", "containers") => Self::Iks,
             _ if is("ibm.resource.", "resource-controller") => Self::Controller,
             _ if is("ibm.kms.", "kms") => Self::Kms,
+            _ if op.starts_with("ibm.cloudant.") || op.contains(cloudant::HOST) => Self::Cloudant,
             _ => Self::Standard,
         }
     }
@@ -54,6 +57,7 @@ pub(super) fn encode(op: &str, request: &Request, error: &Error) -> Response {
             json!({"errorCode": code, "errorMessage": message, "context": {"requestId": trace}})
         }
         Envelope::Uaa => json!({"error": code, "error_description": message}),
+        Envelope::Cloudant => json!({"error": code, "reason": message}),
         Envelope::Controller => {
             json!({"error_code": code, "message": message, "status_code": status, "transaction_id": trace})
         }
@@ -104,7 +108,7 @@ pub(super) fn common(op: &str, problem: Problem) -> Error {
             "BAD_BODY_ERR",
             "MISSING_FIELD_ERR",
         ],
-        Envelope::Standard => [
+        Envelope::Cloudant | Envelope::Standard => [
             "too_many_requests",
             "internal_error",
             "bad_request",

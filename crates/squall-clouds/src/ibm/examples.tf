@@ -53,6 +53,478 @@ resource "ibm_iam_service_policy" "example" {
   }
 }
 
+resource "ibm_container_cluster" "example" {
+  name            = "example"
+  datacenter      = "dal10"
+  hardware        = "shared"
+  machine_type    = "b3c.4x16"
+  private_vlan_id = "1000001"
+  public_vlan_id  = "1000002"
+  wait_till       = "Normal"
+}
+
+resource "ibm_container_cluster_feature" "example" {
+  cluster                  = ibm_container_cluster.example.id
+  private_service_endpoint = true
+}
+
+resource "ibm_container_worker_pool" "example" {
+  cluster          = ibm_container_cluster.example.id
+  worker_pool_name = "example"
+  machine_type     = "b3c.4x16"
+  size_per_zone    = 1
+}
+
+resource "ibm_container_worker_pool_zone_attachment" "example" {
+  cluster         = ibm_container_cluster.example.id
+  worker_pool     = ibm_container_worker_pool.example.worker_pool_id
+  zone            = "dal12"
+  private_vlan_id = "1000003"
+  public_vlan_id  = "1000004"
+}
+
+resource "ibm_container_alb" "example" {
+  alb_id = ibm_container_cluster.example.albs[0].id
+  enable = true
+}
+
+resource "ibm_container_alb_create" "example" {
+  cluster  = ibm_container_cluster.example.id
+  alb_type = "private"
+  vlan_id  = "1000001"
+  zone     = "dal10"
+}
+
+resource "ibm_container_vpc_alb" "example" {
+  alb_id = ibm_container_vpc_cluster.example.albs[0].id
+  enable = true
+}
+
+resource "ibm_container_vpc_alb_create" "example" {
+  cluster = ibm_container_vpc_cluster.example.id
+  type    = "private"
+  zone    = "us-south-1"
+}
+
+resource "ibm_container_bind_service" "example" {
+  cluster_name_id     = ibm_container_cluster.example.id
+  service_instance_id = ibm_resource_instance.example.guid
+  namespace_id        = "default"
+}
+
+resource "ibm_iam_access_group" "example" {
+  name = "example"
+}
+
+resource "ibm_iam_access_group_account_settings" "example" {
+  public_access_enabled = false
+}
+
+resource "ibm_iam_access_group_dynamic_rule" "example" {
+  access_group_id   = ibm_iam_access_group.example.id
+  name              = "example"
+  expiration        = 4
+  identity_provider = "https://idp.example.com"
+
+  conditions {
+    claim    = "groups"
+    operator = "CONTAINS"
+    value    = "example"
+  }
+}
+
+resource "ibm_iam_access_group_members" "example" {
+  access_group_id = ibm_iam_access_group.example.id
+  iam_service_ids = [ibm_iam_service_id.example.id]
+}
+
+resource "ibm_iam_access_group_policy" "example" {
+  access_group_id = ibm_iam_access_group.example.id
+  roles           = ["Viewer"]
+}
+
+resource "ibm_iam_access_tag" "example" {
+  name = "project:example"
+}
+
+resource "ibm_iam_api_key" "example" {
+  name = "example"
+}
+
+resource "ibm_iam_authorization_policy" "example" {
+  source_service_name = "cloud-object-storage"
+  target_service_name = "kms"
+  roles               = ["Reader"]
+}
+
+resource "ibm_iam_custom_role" "example" {
+  name         = "Rotator"
+  display_name = "example"
+  service      = "kms"
+  actions      = ["kms.secrets.rotate"]
+}
+
+resource "ibm_iam_service_api_key" "example" {
+  name           = "example"
+  iam_service_id = ibm_iam_service_id.example.iam_id
+}
+
+resource "ibm_iam_serviceid_group" "example" {
+  name       = "example"
+  account_id = "5c0a11f4ce5c0a11f4ce5c0a11f4ce00"
+}
+
+resource "ibm_iam_trusted_profile" "example" {
+  name = "example"
+}
+
+resource "ibm_iam_trusted_profile_claim_rule" "example" {
+  profile_id = ibm_iam_trusted_profile.example.id
+  type       = "Profile-CR"
+  cr_type    = "IKS_SA"
+
+  conditions {
+    claim    = "namespace"
+    operator = "EQUALS"
+    value    = "\"default\""
+  }
+}
+
+resource "ibm_iam_trusted_profile_identities" "example" {
+  profile_id = ibm_iam_trusted_profile.example.id
+
+  identities {
+    iam_id     = ibm_iam_service_id.example.iam_id
+    identifier = ibm_iam_service_id.example.id
+    type       = "serviceid"
+  }
+}
+
+resource "ibm_iam_trusted_profile_identity" "example" {
+  profile_id    = ibm_iam_trusted_profile.example.id
+  identity_type = "user"
+  identifier    = "IBMid-550000SQ11"
+  type          = "user"
+}
+
+resource "ibm_iam_trusted_profile_link" "example" {
+  profile_id = ibm_iam_trusted_profile.example.id
+  cr_type    = "IKS_SA"
+
+  link {
+    crn       = ibm_container_vpc_cluster.example.crn
+    namespace = "default"
+    name      = "example"
+  }
+}
+
+resource "ibm_iam_trusted_profile_policy" "example" {
+  iam_id = ibm_iam_trusted_profile.example.iam_id
+  roles  = ["Viewer"]
+}
+
+resource "ibm_iam_user_invite" "example" {
+  users = ["guest@example.com"]
+}
+
+resource "ibm_iam_user_policy" "example" {
+  ibm_id = "user@example.com"
+  roles  = ["Viewer"]
+}
+
+resource "ibm_iam_user_settings" "example" {
+  iam_id               = "user@example.com"
+  allowed_ip_addresses = ["192.0.2.1"]
+}
+
+resource "ibm_is_vpc" "example" {
+  name = "example"
+}
+
+resource "ibm_is_vpc_address_prefix" "example" {
+  name = "example"
+  vpc  = ibm_is_vpc.example.id
+  zone = "us-south-1"
+  cidr = "10.10.0.0/24"
+}
+
+resource "ibm_is_vpc_routing_table" "example" {
+  name = "example"
+  vpc  = ibm_is_vpc.example.id
+}
+
+resource "ibm_is_vpc_routing_table_route" "example" {
+  name          = "example"
+  vpc           = ibm_is_vpc.example.id
+  zone          = "us-south-1"
+  routing_table = ibm_is_vpc_routing_table.example.routing_table
+  destination   = "192.0.2.0/24"
+  next_hop      = "10.240.0.4"
+}
+
+resource "ibm_is_subnet" "example" {
+  name                     = "example"
+  vpc                      = ibm_is_vpc.example.id
+  zone                     = "us-south-1"
+  total_ipv4_address_count = 256
+}
+
+resource "ibm_is_subnet_network_acl_attachment" "example" {
+  subnet      = ibm_is_subnet.example.id
+  network_acl = ibm_is_network_acl.example.id
+}
+
+resource "ibm_is_subnet_public_gateway_attachment" "example" {
+  subnet         = ibm_is_subnet.example.id
+  public_gateway = ibm_is_public_gateway.example.id
+}
+
+resource "ibm_is_subnet_reserved_ip" "example" {
+  name   = "example"
+  subnet = ibm_is_subnet.example.id
+}
+
+resource "ibm_is_subnet_routing_table_attachment" "example" {
+  subnet        = ibm_is_subnet.example.id
+  routing_table = ibm_is_vpc_routing_table.example.routing_table
+}
+
+resource "ibm_is_floating_ip" "example" {
+  name = "example"
+  zone = "us-south-1"
+}
+
+resource "ibm_is_network_acl" "example" {
+  name = "example"
+  vpc  = ibm_is_vpc.example.id
+}
+
+resource "ibm_is_network_acl_rule" "example" {
+  name        = "example"
+  network_acl = ibm_is_network_acl.example.id
+  action      = "allow"
+  direction   = "inbound"
+  source      = "0.0.0.0/0"
+  destination = "0.0.0.0/0"
+}
+
+resource "ibm_is_public_gateway" "example" {
+  name = "example"
+  vpc  = ibm_is_vpc.example.id
+  zone = "us-south-1"
+}
+
+resource "ibm_is_security_group" "example" {
+  name = "example"
+  vpc  = ibm_is_vpc.example.id
+}
+
+resource "ibm_is_security_group_rule" "example" {
+  group     = ibm_is_security_group.example.id
+  direction = "inbound"
+  remote    = "192.0.2.0/24"
+}
+
+resource "ibm_kms_instance_policies" "example" {
+  instance_id = ibm_resource_instance.example.guid
+
+  metrics {
+    enabled = true
+  }
+}
+
+resource "ibm_kms_key" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  key_name    = "example"
+}
+
+resource "ibm_kms_key_alias" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  key_id      = ibm_kms_key.example.key_id
+  alias       = "example"
+}
+
+resource "ibm_kms_key_policies" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  key_id      = ibm_kms_key.example.key_id
+
+  rotation {
+    interval_month = 3
+  }
+}
+
+resource "ibm_kms_key_rings" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  key_ring_id = "example"
+}
+
+resource "ibm_kms_key_with_policy_overrides" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  key_name    = "example"
+
+  rotation {
+    enabled        = true
+    interval_month = 3
+  }
+}
+
+resource "ibm_kp_key" "example" {
+  key_protect_id = ibm_resource_instance.example.guid
+  key_name       = "example"
+}
+
+resource "ibm_resource_instance" "example" {
+  name     = "example"
+  service  = "kms"
+  plan     = "tiered-pricing"
+  location = "us-south"
+}
+
+resource "ibm_resource_key" "example" {
+  name                 = "example"
+  resource_instance_id = ibm_resource_instance.example.id
+  role                 = "Reader"
+}
+
+resource "ibm_resource_tag" "example" {
+  resource_id = ibm_resource_instance.example.crn
+  tags        = ["example"]
+}
+
+resource "ibm_iam_account_settings" "example" {
+  mfa = "TOTP"
+}
+
+resource "ibm_cloudant" "example" {
+  name     = "example"
+  location = "us-south"
+  plan     = "standard"
+}
+
+resource "ibm_cloudant_database" "example" {
+  instance_crn = ibm_cloudant.example.crn
+  db           = "example"
+}
+
+resource "ibm_cbr_zone" "example" {
+  name       = "example"
+  account_id = "5c0a11f4ce5c0a11f4ce5c0a11f4ce00"
+
+  addresses {
+    type  = "subnet"
+    value = "192.0.2.0/24"
+  }
+}
+
+resource "ibm_cbr_rule" "example" {
+  contexts {
+    attributes {
+      name  = "networkZoneId"
+      value = ibm_cbr_zone.example.id
+    }
+  }
+
+  resources {
+    attributes {
+      name  = "serviceName"
+      value = "kms"
+    }
+  }
+}
+
+resource "ibm_cd_toolchain" "example" {
+  name              = "example"
+  resource_group_id = ibm_resource_group.example.id
+}
+
+resource "ibm_tg_gateway" "example" {
+  name     = "example"
+  location = "us-south"
+}
+
+resource "ibm_tg_connection" "example" {
+  gateway      = ibm_tg_gateway.example.id
+  name         = "example"
+  network_type = "vpc"
+  network_id   = ibm_is_vpc.example.crn
+}
+
+resource "ibm_tg_connection_prefix_filter" "example" {
+  gateway       = ibm_tg_gateway.example.id
+  connection_id = ibm_tg_connection.example.connection_id
+  action        = "permit"
+  prefix        = "192.0.2.0/24"
+}
+
+resource "ibm_atracker_target" "example" {
+  name        = "example"
+  target_type = "cloud_logs"
+
+  cloudlogs_endpoint {
+    target_crn = "crn:v1:bluemix:public:logs:us-south:a/5c0a11f4ce5c0a11f4ce5c0a11f4ce00:example::"
+  }
+}
+
+resource "ibm_atracker_route" "example" {
+  name = "example"
+
+  rules {
+    target_ids = [ibm_atracker_target.example.id]
+    locations  = ["us-south"]
+  }
+}
+
+resource "ibm_atracker_settings" "example" {
+  metadata_region_primary   = "us-south"
+  private_api_endpoint_only = false
+}
+
+resource "ibm_logs_router_target" "example" {
+  name            = "example"
+  destination_crn = "crn:v1:bluemix:public:logs:us-south:a/5c0a11f4ce5c0a11f4ce5c0a11f4ce00:example::"
+}
+
+resource "ibm_logs_router_route" "example" {
+  name = "example"
+
+  rules {
+    action = "send"
+
+    targets {
+      id = ibm_logs_router_target.example.id
+    }
+  }
+}
+
+resource "ibm_logs_router_settings" "example" {
+  primary_metadata_region = "us-south"
+}
+
+resource "ibm_metrics_router_target" "example" {
+  name            = "example"
+  destination_crn = "crn:v1:bluemix:public:sysdig-monitor:us-south:a/5c0a11f4ce5c0a11f4ce5c0a11f4ce00:example::"
+}
+
+resource "ibm_metrics_router_route" "example" {
+  name = "example"
+
+  rules {
+    action = "send"
+
+    targets {
+      id = ibm_metrics_router_target.example.id
+    }
+  }
+}
+
+resource "ibm_metrics_router_settings" "example" {
+  primary_metadata_region = "us-south"
+}
+
+data "ibm_container_cluster_config" "example" {
+  cluster_name_id = ibm_container_vpc_cluster.example.id
+}
+
 data "ibm_container_vpc_cluster" "example" {
   name = ibm_container_vpc_cluster.example.name
 }

@@ -3,19 +3,27 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{ACCOUNT, Service, crn, last_id};
+use super::{ACCOUNT, Service, crn, last_id, timestamp};
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, View, non_empty};
 
 pub(super) const CONTROLLER: Service = Service("resource", &["*resource-controller.cloud.ibm.com"]);
 
 const GROUP: Kind<Group> = Kind::new("ibm.resource.group");
 
-const DEFAULT_ID: &str = "defa0175c0a11defa0175c0a11defa01";
+pub(super) const DEFAULT_ID: &str = "defa0175c0a11defa0175c0a11defa01";
+
+/// When the account, and its default group, were made.
+const ACCOUNT_OPENED: &str = "2020-01-01T00:00:00Z";
+
+/// The id of the quota that every group has.
+const QUOTA: &str = "a3d7b8d01e261c24677937c29ab33f3c";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Group {
     pub id: String,
     pub name: String,
+    created_at: String,
+    updated_at: String,
 }
 
 #[derive(Deserialize)]
@@ -34,6 +42,11 @@ struct ListGroups {
     name: String,
     #[serde(default, rename = "default")]
     only_default: bool,
+    /// A month, as `2023-10`, by the end of which a group was made.
+    #[serde(default)]
+    date: String,
+    #[serde(default)]
+    include_deleted: bool,
 }
 
 #[derive(Deserialize)]
@@ -76,7 +89,7 @@ pub(super) fn catalog() -> Catalog {
                 id => vec![Claim::owns(GROUP, id)],
             },
         )])
-        .data_sources(["ibm_resource_group"])
+        .data_sources(["ibm_resource_group", "ibm_resource_groups"])
 }
 
 impl Default for Group {
@@ -84,6 +97,8 @@ impl Default for Group {
         Self {
             id: DEFAULT_ID.into(),
             name: "Default".into(),
+            created_at: ACCOUNT_OPENED.into(),
+            updated_at: ACCOUNT_OPENED.into(),
         }
     }
 }
@@ -103,15 +118,43 @@ impl Group {
             || Self {
                 id: group.clone(),
                 name: group,
+                ..Self::default()
             },
             |(_, known)| known,
+        )
+    }
+
+    /// As [`named`](Self::named), but a group that this run made is refused while the `reference` view lacks it.
+    pub(super) fn referenced(call: &mut Call<'_>, id: &str) -> Result<Self, Error> {
+        if call.ever_existed(GROUP, id) {
+            let unseen = || {
+                Error::new(
+                    400,
+                    "resource_group_not_found",
+                    format!("Resource group {id} was not found."),
+                )
+            };
+            return call.reference(GROUP, id).ok_or_else(unseen);
+        }
+        Ok(Self::named(
+            call,
+            Some(id.to_owned()).filter(|it| !it.is_empty()),
+        ))
+    }
+
+    pub(super) fn crn(&self) -> String {
+        crn(
+            "resource-controller",
+            "",
+            &format!(":resource-group:{}", self.id),
         )
     }
 
     fn show(&self) -> Value {
         json!({
             "id": self.id, "name": self.name, "account_id": ACCOUNT, "state": "ACTIVE", "default": self.id == DEFAULT_ID,
-            "crn": crn("resource-controller", "", &format!(":resource-group:{}", self.id)),
+            "crn": self.crn(), "created_at": self.created_at, "updated_at": self.updated_at, "resource_linkages": [],
+            "quota_id": QUOTA, "quota_url": format!("/v2/quota_definitions/{QUOTA}"),
         })
     }
 
@@ -153,7 +196,12 @@ fn find(call: &mut Call<'_>, view: Option<View>) -> Result<Group, Error> {
 fn create(call: &mut Call<'_>) -> Answer {
     let CreateGroup { name, id } = call.input()?;
     let id = if id.is_empty() { call.hex(32) } else { id };
-    let group = Group { id, name };
+    let group = Group {
+        id,
+        name,
+        created_at: timestamp(call),
+        updated_at: timestamp(call),
+    };
     group.save(call)?;
     Ok(Reply::new(201, group.show()))
 }
@@ -164,7 +212,13 @@ fn get(call: &mut Call<'_>) -> Answer {
 
 fn list(call: &mut Call<'_>) -> Answer {
     let request: ListGroups = call.input()?;
-    let wanted = |group: &Group| request.name.is_empty() || group.name == request.name;
+    if request.include_deleted {
+        return Err(call.unserved("it does not honour `include_deleted`"));
+    }
+    let wanted = |group: &Group| {
+        let was_there = request.date.is_empty() || group.created_at[..7] <= *request.date;
+        was_there && (request.name.is_empty() || group.name == request.name)
+    };
     let mut groups = Vec::from_iter(Some(Group::default()).filter(wanted));
     if !request.only_default {
         let found = call.search(Some(View::List), GROUP, "", wanted);
@@ -180,6 +234,7 @@ fn update(call: &mut Call<'_>) -> Answer {
     if !name.is_empty() {
         group.name = name;
     }
+    group.updated_at = timestamp(call);
     group.save(call)?;
     Ok(Reply::ok(group.show()))
 }

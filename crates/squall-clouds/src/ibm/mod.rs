@@ -1,14 +1,22 @@
-//! Fake IBM Cloud: IAM, the Kubernetes Service, and what a cluster's configuration looks up.
+//! Fake IBM Cloud: IAM, resource instances, tags, Key Protect, the VPC's networks, the Kubernetes Service, and
+//! some smaller services.
 //!
 //! There is one account, and every credential belongs to it.
 
+mod catalog;
+mod declared;
 mod errors;
 mod groups;
 mod iam;
 mod iks;
 mod instances;
 mod kms;
+mod lists;
+mod places;
+mod plain;
 mod provider;
+mod resource_keys;
+mod suite;
 mod tags;
 mod vpc;
 
@@ -30,10 +38,11 @@ pub const API_KEY: &str = "squall-ibm-api-key";
 const DEFAULT_REGION: &str = "us-south";
 
 /// Headers that say where a call is aimed, and the parameters that rules and `call` steps know them as.
-const TARGETS: [(&str, &str); 3] = [
+const TARGETS: [(&str, &str); 4] = [
     ("x-auth-resource-group", "resource_group"),
     ("x-region", "region"),
     ("bluemix-instance", "instance"),
+    ("x-kms-key-ring", "key_ring"),
 ];
 
 /// Fake IBM Cloud.
@@ -51,8 +60,11 @@ impl Cloud for Ibm {
             iks::catalog,
             groups::catalog,
             instances::catalog,
+            resource_keys::catalog,
+            catalog::catalog,
             kms::catalog,
             tags::catalog,
+            plain::catalog,
         ];
         services
             .into_iter()
@@ -66,6 +78,10 @@ impl Cloud for Ibm {
             if let Some(text) = request.header(header).filter(|text| !text.is_empty()) {
                 asked.params[param] = text.into();
             }
+        }
+        let hosted = request.host.strip_suffix(plain::cloudant::HOST);
+        if let Some(guid) = hosted.filter(|guid| !guid.is_empty()) {
+            asked.params["instance"] = guid.into();
         }
         Some(asked)
     }
@@ -111,21 +127,34 @@ struct Service(&'static str, &'static [&'static str]);
 
 impl Service {
     /// A row of its table. Each route is `METHOD /path`.
-    fn op(&self, name: &str, routes: &[&str], handler: fn(&mut Call<'_>) -> Answer) -> Operation {
-        let Self(service, bases) = self;
-        let routes = routes.iter().flat_map(|route| {
-            let (method, path) = route
-                .split_once(' ')
-                .expect("a route has a method and a path");
-            bases
-                .iter()
-                .map(move |base| format!("{method} {base}{path}"))
-        });
-        routes.fold(
-            Operation::new(format!("ibm.{service}.{name}"), handler),
-            Operation::route,
-        )
+    fn op(
+        &self,
+        name: &str,
+        routes: &[&str],
+        handler: impl Fn(&mut Call<'_>) -> Answer + Send + Sync + 'static,
+    ) -> Operation {
+        let operation = Operation::new(format!("ibm.{}.{name}", self.0), handler);
+        let routes = routes.iter().flat_map(|route| self.routes(route));
+        routes.fold(operation, Operation::route)
     }
+
+    /// A route with each of its URLs.
+    fn routes(&self, route: &str) -> impl Iterator<Item = String> {
+        self.1
+            .iter()
+            .map(move |base| route.replacen(' ', &format!(" {base}"), 1))
+    }
+}
+
+/// Lets a stub that names an address answer in place of any of these operations.
+fn behind_stubs(mut catalog: Catalog) -> Catalog {
+    let operations = std::mem::take(&mut catalog.operations);
+    catalog.operations(operations.into_iter().map(Operation::behind_stubs))
+}
+
+/// The time of a call, as replies give it.
+fn timestamp(call: &Call<'_>) -> String {
+    format!("{:.0}", call.now)
 }
 
 /// A cloud resource name. `resource` is its last three parts.
@@ -167,10 +196,4 @@ fn last_id(attributes: &Value) -> String {
         .and_then(|id| id.rsplit('/').next())
         .unwrap_or_default()
         .to_owned()
-}
-
-/// The region of a zone such as `us-south-1`.
-fn region_of(zone: &str) -> Option<&str> {
-    let (region, number) = zone.rsplit_once('-')?;
-    (region.contains('-') && number.parse::<u8>().is_ok()).then_some(region)
 }

@@ -14,6 +14,7 @@ pub(crate) const PROVIDERS: &[Provider] = &[Provider {
         brief_lifetime_s: 120,
     }),
     any_resource: Some("ibm_iam_service_id"),
+    acceptance_tests: super::suite::set_up,
     ..Provider::new(
         "ibm",
         "ibm-cloud/ibm",

@@ -1,7 +1,5 @@
 use crate::*;
 
-const CONTROLLER: &str = "https://resource-controller.cloud.ibm.com";
-
 #[test]
 fn the_default_group_is_always_there_and_names_are_unique() {
     let mut client = Client::new();
@@ -108,6 +106,10 @@ fn tags_read_alike_from_tagging_and_from_search() {
             "/name"
         ),
         json!(["env:test"])
+    );
+    assert_eq!(
+        client.get(&format!("{tags}?attached_to=crn:a/b&offset=1")),
+        json!({"total_count": 1, "offset": 1, "limit": 100, "items": []})
     );
     let search = "https://api.global-search-tagging.cloud.ibm.com/v3/resources/search";
     assert_eq!(

@@ -1,17 +1,23 @@
 //! The fake IBM Cloud, with no socket.
 
+mod access;
+mod classic;
 mod fuzz;
 mod iam;
 mod iks;
+mod instances;
 mod lookups;
+mod plain;
+mod vpc;
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use squall_clouds::{Clouds, Request, World};
-use squall_sim::{Clock, Pace};
+use squall_sim::{Clock, Lag, Pace};
 
 const IAM: &str = "https://iam.cloud.ibm.com";
+const CONTROLLER: &str = "https://resource-controller.cloud.ibm.com";
 const IKS: &str = "https://containers.cloud.ibm.com/global";
 
 /// A client of the fake, logged in as the account's user.
@@ -77,6 +83,25 @@ impl Client {
 
     fn get(&mut self, url: &str) -> Value {
         self.exchange(self.request("GET", url)).1
+    }
+
+    /// Posts a request that must succeed, and returns the reply.
+    #[track_caller]
+    fn make(&mut self, url: &str, body: Value) -> Value {
+        let (status, reply) = self.send("POST", url, body);
+        assert!(status < 300, "{url}: {status} {reply}");
+        reply
+    }
+
+    /// The status of a call that has no body.
+    fn status(&mut self, method: &str, url: &str) -> u16 {
+        self.exchange(self.request(method, url)).0
+    }
+
+    /// Hides each later write to a kind of object for a minute.
+    fn lag(&mut self, kind: &str) {
+        let lag = Lag::of(kind).delay(Duration::from_secs(60));
+        self.world.add_rule(lag).unwrap();
     }
 
     fn wait(&self, minutes: u64) {

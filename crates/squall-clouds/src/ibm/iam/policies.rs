@@ -1,16 +1,34 @@
-//! Roles, and access policies under `/v1` and `/v2`. Policies are stored, not enforced.
+//! Access and authorization policies, under `/v1` and `/v2`. Policies are stored, not enforced.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{IAM, check_version};
-use crate::ibm::{last_id, optional, required};
-use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Problem, Reply, Resource, View};
+use super::{IAM, members, roles};
+use crate::ibm::declared::check_version;
+use crate::ibm::lists::{self, Page};
+use crate::ibm::{filter, last_id, optional, required};
+use crate::{
+    Answer, Call, Catalog, Claim, Error, Kind, Object, Problem, Reply, Resource, View, fields,
+};
 
 const POLICY: Kind<Policy> = Kind::new("ibm.iam.policy");
 
-const PLATFORM_ROLES: [&str; 4] = ["Administrator", "Editor", "Operator", "Viewer"];
-const SERVICE_ROLES: [&str; 3] = ["Manager", "Writer", "Reader"];
+const RESOURCES: [&str; 5] = [
+    "ibm_iam_access_group_policy",
+    "ibm_iam_authorization_policy",
+    "ibm_iam_service_policy",
+    "ibm_iam_trusted_profile_policy",
+    "ibm_iam_user_policy",
+];
+
+/// Each parameter that narrows a list, and the side and the attribute that must equal it.
+const FILTERS: [(&str, &str, &str); 5] = [
+    ("iam_id", "subject", "iam_id"),
+    ("access_group_id", "subject", "access_group_id"),
+    ("service_name", "resource", "serviceName"),
+    ("service_type", "resource", "serviceType"),
+    ("service_group_id", "resource", "service_group_id"),
+];
 
 #[derive(Serialize, Deserialize)]
 struct Policy {
@@ -18,6 +36,7 @@ struct Policy {
     /// The version of the API that wrote it, by which clients choose how to change it.
     api: String,
     version: u64,
+    created_at: String,
     terms: Terms,
 }
 
@@ -49,12 +68,14 @@ struct Attribute {
 #[derive(Serialize, Deserialize)]
 struct Role {
     role_id: String,
+    /// Only `/v1` shows it.
+    #[serde(default)]
+    display_name: Value,
 }
 
 pub(super) fn catalog() -> Catalog {
     Catalog::default()
         .operations([
-            IAM.op("ListRoles", &["GET /v2/roles"], list_roles),
             IAM.op(
                 "CreatePolicy",
                 &["POST /v1/policies", "POST /v2/policies"],
@@ -84,32 +105,35 @@ pub(super) fn catalog() -> Catalog {
         .objects([
             Object::new(POLICY).symptom("ibm.iam.GetPolicy.get", "Policy with Id * not found")
         ])
-        .resources([Resource::new("ibm_iam_service_policy", POLICY, |it| {
-            vec![Claim::owns(POLICY, last_id(it))]
-        })])
+        .resources(
+            RESOURCES.map(|name| {
+                Resource::new(name, POLICY, |it| vec![Claim::owns(POLICY, last_id(it))])
+            }),
+        )
+        .data_sources(
+            RESOURCES
+                .into_iter()
+                .filter(|it| *it != "ibm_iam_authorization_policy"),
+        )
+        .data_sources(["ibm_iam_authorization_policies"])
 }
 
 fn api(call: &Call<'_>) -> &'static str {
-    if call.request.path.starts_with("/v2") {
+    if call.request.path.starts_with("/v2/policies") {
         "v2"
     } else {
         "v1"
     }
 }
 
-fn roles(kind: &str, names: &[&str]) -> Vec<Value> {
-    let role = |name| json!({"crn": format!("crn:v1:bluemix:public:iam::::{kind}:{name}"), "display_name": name});
-    names.iter().map(role).collect()
-}
-
 impl Terms {
-    fn read(call: &Call<'_>) -> Result<Self, Error> {
+    fn read(call: &mut Call<'_>) -> Result<Self, Error> {
         let invalid = |why: String| call.error(Problem::Malformed(why));
         let only = |name: &str| match <[Target; 1]>::try_from(call.param::<Vec<_>>(name)?) {
             Ok([target]) => Ok(target),
             Err(_) => Err(invalid(format!("`{name}` must hold one item"))),
         };
-        let (subject, resource, granted): (_, _, Vec<Role>) = match api(call) {
+        let (subject, resource, mut granted): (Target, _, Vec<Role>) = match api(call) {
             "v2" => (
                 call.param("subject")?,
                 call.param("resource")?,
@@ -117,16 +141,22 @@ impl Terms {
             ),
             _ => (only("subjects")?, only("resources")?, call.param("roles")?),
         };
-        let known = [
-            roles("role", &PLATFORM_ROLES),
-            roles("serviceRole", &SERVICE_ROLES),
-        ]
-        .concat();
-        if let Some(role) = granted
+        for role in &mut granted {
+            let known = roles::find(call, Some(View::Reference), &role.role_id);
+            let unknown = || {
+                call.error(Problem::Malformed(format!(
+                    "there is no role {}",
+                    role.role_id
+                )))
+            };
+            role.display_name = known.ok_or_else(unknown)?["display_name"].take();
+        }
+        for attribute in subject
+            .attributes
             .iter()
-            .find(|role| !known.iter().any(|it| it["crn"] == role.role_id))
+            .filter(|it| ["iam_id", "access_group_id"].contains(&&*it.name))
         {
-            return Err(invalid(format!("there is no role {}", role.role_id)));
+            members::check_subject(call, attribute.value.as_str().unwrap_or_default())?;
         }
         let (kind, description) = (required(call, "type")?, optional(call, "description")?);
         let (pattern, rule) = (optional(call, "pattern")?, call.maybe("rule")?);
@@ -173,18 +203,21 @@ impl Policy {
             rule,
         } = &self.terms;
         let mut shown = if api(call) == "v2" {
+            let roles: Vec<_> = roles
+                .iter()
+                .map(|it| json!({"role_id": it.role_id}))
+                .collect();
             json!({
                 "subject": subject.show("key"), "resource": resource.show("key"),
                 "control": {"grant": {"roles": roles}}, "pattern": pattern, "rule": rule,
             })
         } else {
-            let named = |Role { role_id }: &Role| json!({"role_id": role_id, "display_name": role_id.rsplit(':').next()});
-            let roles: Vec<_> = roles.iter().map(named).collect();
             json!({"subjects": [subject.show("name")], "resources": [resource.show("name")], "roles": roles})
         };
         shown["id"] = json!(self.id);
         shown["type"] = json!(kind);
         shown["description"] = json!(description);
+        shown["created_at"] = json!(self.created_at);
         shown["state"] = json!("active");
         shown["href"] = json!(format!(
             "https://iam.cloud.ibm.com/{}/policies/{}",
@@ -197,7 +230,18 @@ impl Policy {
         shown
     }
 
-    fn reply(&self, call: &Call<'_>, status: u16) -> Answer {
+    fn new(call: &mut Call<'_>) -> Result<Self, Error> {
+        Ok(Self {
+            terms: Terms::read(call)?,
+            id: call.uuid(),
+            api: api(call).into(),
+            version: 1,
+            created_at: format!("{:.3}", call.now),
+        })
+    }
+
+    fn reply(&self, call: &mut Call<'_>, status: u16) -> Answer {
+        echo_transaction(call);
         Ok(Reply::new(status, self.show(call)).with_header("etag", self.etag()))
     }
 
@@ -233,35 +277,44 @@ fn find(call: &mut Call<'_>, view: Option<View>) -> Result<Policy, Error> {
     call.read(view, POLICY, &id).ok_or_else(missing)
 }
 
-fn is_for(stored: &Value, iam_id: &str) -> bool {
-    let mut attributes = stored["terms"]["subject"]["attributes"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    attributes.any(|attribute| attribute["name"] == "iam_id" && attribute["value"] == iam_id)
+fn echo_transaction(call: &mut Call<'_>) {
+    if let Some(id) = call.request.header("transaction-id") {
+        call.add_reply_header("transaction-id", id);
+    }
 }
 
-pub(super) fn delete_for(call: &mut Call<'_>, iam_id: &str) {
-    call.delete_all(POLICY, "", |it| is_for(it, iam_id));
+/// Whether the subject or the resource of a stored policy has this attribute.
+fn has(stored: &Value, side: &str, name: &str, value: &str) -> bool {
+    let attributes = fields::items(&stored["terms"][side], "attributes");
+    attributes
+        .iter()
+        .any(|it| it["name"] == name && it["value"] == value)
 }
 
-fn list_roles(_: &mut Call<'_>) -> Answer {
-    let (platform, service) = (
-        roles("role", &PLATFORM_ROLES),
-        roles("serviceRole", &SERVICE_ROLES),
-    );
-    Ok(Reply::ok(
-        json!({"system_roles": platform, "service_roles": service, "custom_roles": []}),
-    ))
+/// Deletes the policies of an identity or an access group.
+pub(super) fn delete_for(call: &mut Call<'_>, subject: &str) {
+    call.delete_all(POLICY, "", |it| {
+        has(it, "subject", "iam_id", subject) || has(it, "subject", "access_group_id", subject)
+    });
+}
+
+/// Grants a policy that an invitation lists, as `/v1` would have it but with no subject. It goes with the user.
+pub(super) fn grant_on_invitation(
+    call: &mut Call<'_>,
+    iam_id: &str,
+    terms: &Map<String, Value>,
+) -> Result<(), Error> {
+    let mut params = Value::from(terms.clone());
+    params["subjects"] = json!([{"attributes": [{"name": "iam_id", "value": iam_id}]}]);
+    let invitation = std::mem::replace(&mut call.params, params);
+    let policy = Policy::new(call)?;
+    call.params = invitation;
+    call.put_implicit(POLICY, &policy.id, &policy);
+    Ok(())
 }
 
 fn create(call: &mut Call<'_>) -> Answer {
-    let policy = Policy {
-        terms: Terms::read(call)?,
-        id: call.uuid(),
-        api: api(call).into(),
-        version: 1,
-    };
+    let policy = Policy::new(call)?;
     policy.save(call)?;
     policy.reply(call, 201)
 }
@@ -271,23 +324,42 @@ fn get(call: &mut Call<'_>) -> Answer {
 }
 
 fn list(call: &mut Call<'_>) -> Answer {
-    let subject = optional(call, "iam_id")?;
+    for param in ["tag_name", "tag_value", "format", "state"] {
+        if optional(call, param)?.is_some() {
+            return Err(call.unserved(format!("it does not honour `{param}`")));
+        }
+    }
+    let mut wanted = Vec::new();
+    for (param, side, name) in FILTERS {
+        wanted.extend(optional(call, param)?.map(|value| (side, name, value)));
+    }
+    let is_of_type = filter(call, &[("type", "/terms/kind")])?;
     let found = call.scan(Some(View::List), POLICY, "", |it| {
-        subject.as_ref().is_none_or(|id| is_for(it, id))
+        is_of_type(it)
+            && wanted
+                .iter()
+                .all(|(side, name, value)| has(it, side, name, value))
     });
-    Ok(Reply::ok(
-        json!({"policies": found.iter().map(|(_, it)| it.show(call)).collect::<Vec<_>>()}),
-    ))
+    let mut shown: Vec<_> = found.iter().map(|(_, it)| it.show(call)).collect();
+    lists::sort(call, &mut shown)?;
+    let page = Page::of(call, shown, ["start", "limit"], usize::MAX)?;
+    let mut body = json!({"policies": page.items});
+    if let Some(start) = page.next() {
+        body["next"] = json!({"start": start.to_string()});
+    }
+    echo_transaction(call);
+    Ok(Reply::ok(body))
 }
 
 fn replace(call: &mut Call<'_>) -> Answer {
     let old = find(call, None)?;
-    check_version(call, &old.etag())?;
+    check_version(call, &old.etag(), 409)?;
     let policy = Policy {
         terms: Terms::read(call)?,
         id: old.id,
         api: api(call).into(),
         version: old.version + 1,
+        created_at: old.created_at,
     };
     policy.save(call)?;
     policy.reply(call, 200)

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{IAM, check_version, policies};
-use crate::ibm::{ACCOUNT, crn, filter, last_id, optional, required};
+use super::{IAM, members};
+use crate::ibm::declared::check_version;
+use crate::ibm::{ACCOUNT, crn, filter, last_id, optional, required, timestamp};
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, View};
 
 pub(super) const SERVICE_ID: Kind<ServiceId> = Kind::new("ibm.iam.service_id");
@@ -15,6 +16,8 @@ pub(super) struct ServiceId {
     name: String,
     description: String,
     version: u64,
+    created_at: String,
+    modified_at: String,
 }
 
 pub(super) fn catalog() -> Catalog {
@@ -93,6 +96,7 @@ impl ServiceId {
         json!({
             "id": id, "iam_id": iam_id, "crn": name_in_cloud, "entity_tag": etag, "locked": false,
             "account_id": ACCOUNT, "name": name, "description": description,
+            "created_at": self.created_at, "modified_at": self.modified_at,
         })
     }
 
@@ -114,6 +118,8 @@ pub(super) fn add(call: &mut Call<'_>, name: String, description: String) -> Ser
         name,
         description,
         version: 1,
+        created_at: timestamp(call),
+        modified_at: timestamp(call),
     };
     call.put(SERVICE_ID, &added.id, &added);
     added
@@ -141,10 +147,11 @@ fn list(call: &mut Call<'_>) -> Answer {
 
 fn update(call: &mut Call<'_>) -> Answer {
     let mut changed = find(call, None)?;
-    check_version(call, &changed.etag())?;
+    check_version(call, &changed.etag(), 409)?;
     changed.name = optional(call, "name")?.unwrap_or(changed.name);
     changed.description = call.maybe("description")?.unwrap_or(changed.description);
     changed.version += 1;
+    changed.modified_at = timestamp(call);
     call.put(SERVICE_ID, &changed.id, &changed);
     changed.reply(call, 200)
 }
@@ -152,6 +159,6 @@ fn update(call: &mut Call<'_>) -> Answer {
 fn delete(call: &mut Call<'_>) -> Answer {
     let deleted = find(call, None)?;
     call.delete(SERVICE_ID, &deleted.id);
-    policies::delete_for(call, &deleted.iam_id());
+    members::forget(call, &deleted.iam_id());
     Ok(Reply::empty(204))
 }

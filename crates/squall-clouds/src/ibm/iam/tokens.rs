@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{IAM, service_ids};
+use super::{IAM, declared, service_ids};
 use crate::ibm::errors::unauthorized;
 use crate::ibm::{ACCOUNT, Service, required};
-use crate::{Answer, Call, Catalog, Error, Issued, Kind, Object, Reply, TokenKind};
+use crate::{Answer, Call, Catalog, Error, Issued, Kind, Object, Reply, TokenKind, fields};
 
 const ACCESS_TOKEN: &str = "ibm.iam.access_token";
 const REFRESH_TOKEN: &str = "ibm.iam.refresh_token";
 
-/// The id of a service ID, under its API key.
-const API_KEY: Kind<String> = Kind::new("ibm.iam.api_key");
+/// The id of an API key, under its value. It outlives the key, so that a deleted key is not taken for the user's.
+const KEY_VALUE: Kind<String> = Kind::new("ibm.iam.api_key_value");
 
 /// The Cloud Foundry login that older providers also make.
 const UAA: Service = Service(
@@ -27,14 +27,16 @@ const UAA: Service = Service(
 pub(super) fn catalog() -> Catalog {
     Catalog::default()
         .operations([
-            IAM.op("CreateToken", &["POST /identity/token"], create)
-                .public(),
+            IAM.op(
+                "CreateToken",
+                &["POST /identity/token", "POST /oidc/token"],
+                create,
+            )
+            .public(),
             UAA.op("CreateToken", &["POST /oauth/token"], create_uaa)
                 .public(),
         ])
-        .objects([
-            Object::new(API_KEY).given(&[("key", "key"), ("service_id", "service_id")], give_key)
-        ])
+        .objects([Object::new(KEY_VALUE).bookkeeping()])
         .tokens([
             TokenKind::new(ACCESS_TOKEN, Duration::from_secs(3600))
                 .fresh(|call| issue(call, ACCESS_TOKEN, &user()).token)
@@ -92,14 +94,20 @@ pub(in crate::ibm) fn authenticate(call: &mut Call<'_>) -> Result<Value, Error> 
 
 fn create(call: &mut Call<'_>) -> Answer {
     let identity = match &*required(call, "grant_type")? {
-        "urn:ibm:params:oauth:grant-type:apikey" => key_owner(call)?,
-        "refresh_token" => refresher(call)?,
+        "urn:ibm:params:oauth:grant-type:apikey" => owner_of_key(call, &required(call, "apikey")?)?,
+        "refresh_token" | "urn:ibm:params:oauth:grant-type:delegated-refresh-token" => {
+            refresher(call)?
+        }
         _ => return Err(Error::new(400, "BXNIM0103E", "Unsupported grant type.")),
     };
     let (access, refresh) = (
         issue(call, ACCESS_TOKEN, &identity),
         issue(call, REFRESH_TOKEN, &identity),
     );
+    // A kubeconfig's token is made from one that the client has had delegated to the Kubernetes Service.
+    if call.params["response_type"] == "delegated_refresh_token" {
+        return Ok(Reply::ok(json!({"delegated_refresh_token": refresh.token})));
+    }
     Ok(Reply::ok(json!({
         "access_token": access.token,
         "refresh_token": refresh.token,
@@ -110,14 +118,35 @@ fn create(call: &mut Call<'_>) -> Answer {
     })))
 }
 
-fn key_owner(call: &mut Call<'_>) -> Result<Value, Error> {
-    let key = required(call, "apikey")?;
-    let Some(id) = call.newest(API_KEY, &key) else {
+/// A new access token for these claims.
+pub(in crate::ibm) fn access_token(call: &mut Call<'_>, identity: &Value) -> String {
+    issue(call, ACCESS_TOKEN, identity).token
+}
+
+pub(super) fn remember_key(call: &mut Call<'_>, key: &Value) {
+    call.put_implicit(
+        KEY_VALUE,
+        fields::text(key, "apikey"),
+        &fields::plain(key, "id"),
+    );
+}
+
+/// The claims of whoever an API key belongs to. A key that this run never made is the user's.
+pub(in crate::ibm) fn owner_of_key(call: &mut Call<'_>, value: &str) -> Result<Value, Error> {
+    let Some(key_id) = call.newest(KEY_VALUE, value) else {
         return Ok(user());
     };
-    call.reference(service_ids::SERVICE_ID, &id)
-        .map(|owner| json!({"id": owner.iam_id(), "sub": id, "sub_type": "ServiceId"}))
-        .ok_or_else(|| Error::new(400, "BXNIM0415E", "Provided API key could not be found."))
+    let unknown = || Error::new(400, "BXNIM0415E", "Provided API key could not be found.");
+    let key = call
+        .reference(declared("api_key").stored(), &key_id)
+        .ok_or_else(unknown)?;
+    let Some(id) = fields::text(&key, "iam_id").strip_prefix("iam-") else {
+        return Ok(user());
+    };
+    let owner = call
+        .reference(service_ids::SERVICE_ID, id)
+        .ok_or_else(unknown)?;
+    Ok(json!({"id": owner.iam_id(), "sub": id, "sub_type": "ServiceId"}))
 }
 
 /// A refresh token can be used again: each client of a provider starts from its own copy of the first.
@@ -147,7 +176,7 @@ fn create_uaa(call: &mut Call<'_>) -> Answer {
     ))
 }
 
-fn give_key(call: &mut Call<'_>) -> Answer {
+pub(super) fn give_key(call: &mut Call<'_>) -> Answer {
     let (key, name) = (required(call, "key")?, required(call, "service_id")?);
     let known = call
         .scan(None, service_ids::SERVICE_ID, "", |it| {
@@ -158,6 +187,7 @@ fn give_key(call: &mut Call<'_>) -> Answer {
         || service_ids::add(call, name, String::new()).id,
         |(id, _)| id,
     );
-    call.put(API_KEY, &key, &id);
+    let sent = json!({"name": "given", "apikey": key, "iam_id": format!("iam-{id}")});
+    declared("api_key").create(call, sent)?;
     Ok(Reply::ok(json!({"service_id": id})))
 }

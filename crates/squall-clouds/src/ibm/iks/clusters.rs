@@ -7,16 +7,15 @@ use super::pools::{self, PoolRequest};
 use super::{
     IKS, INGRESS_READY, MASTER_READY, MASTER_UPDATED, MINUTE, Moment, TEARDOWN, WORKER_READY,
 };
-use super::{addons, keys, now, workers};
+use super::{addons, albs, bindings, keys, now, workers};
 use crate::ibm::groups::Group;
-use crate::ibm::tags::TAGS;
-use crate::ibm::{crn, filter, last_id, optional, required};
-use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Problem, Reply, Resource, View};
+use crate::ibm::{crn, filter, last_id, optional, required, tags};
+use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, View, fields};
 
-const CLUSTER: Kind<Cluster> = Kind::new("ibm.iks.cluster");
+pub(super) const CLUSTER: Kind<Cluster> = Kind::new("ibm.iks.cluster");
 
 const NOT_FOUND: &str = "The specified cluster could not be found";
-const DEFAULT_VERSION: &str = "1.33.4";
+pub(super) const DEFAULT_VERSION: &str = "1.33.4";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Cluster {
@@ -32,31 +31,58 @@ pub(super) struct Cluster {
     vpc: String,
     pod_subnet: String,
     service_subnet: String,
-    public_endpoint: bool,
-    key_protect: bool,
+    pub public_endpoint: bool,
+    pub key_protect: bool,
+    pub image_security: bool,
+    pub classic: Option<Classic>,
     network_plugin: Option<String>,
     offering: Option<String>,
 }
 
+/// What only a cluster on classic infrastructure has.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Classic {
+    pub data_center: String,
+    /// It has a public subnet for its load balancers.
+    pub has_ingress: bool,
+    pub private_endpoint: bool,
+    /// The private one and the public one. Either may be empty.
+    pub vlans: [String; 2],
+}
+
+/// What the two calls that create a cluster word differently.
+pub(super) struct NewCluster {
+    pub pool: PoolRequest,
+    pub version: Option<String>,
+    pub public_endpoint: bool,
+    pub classic: Option<Classic>,
+}
+
 pub(super) fn catalog() -> Catalog {
-    let fields =
-        ["name", "zone", "resource_group", "vpc_id", "kube_version"].map(|field| (field, field));
+    let fields = [
+        "name",
+        "zone",
+        "resource_group",
+        "vpc_id",
+        "kube_version",
+        "host_pool",
+    ]
+    .map(|field| (field, field));
     let claims = |it: &Value| vec![Claim::owns(CLUSTER, last_id(it))];
     Catalog::default()
         .operations([
             IKS.op("CreateCluster", &["POST /v2/vpc/createCluster"], |call| {
-                provision(call, now(call))
+                create(call, now(call))
             }),
             IKS.op(
                 "GetCluster",
                 &["GET /v2/getCluster", "GET /v2/vpc/getCluster"],
                 get,
             ),
-            IKS.op("ListClusters", &["GET /v2/vpc/getClusters"], list),
-            IKS.op("UpdateCluster", &["PUT /v1/clusters/{cluster}"], update),
+            IKS.op("ListClusters", &["GET /v2/vpc/getClusters"], |call| {
+                list(call, false)
+            }),
             IKS.op("DeleteCluster", &["DELETE /v1/clusters/{cluster}"], delete),
-            IKS.op("EnableKms", &["POST /v2/enableKMS"], enable_kms),
-            IKS.op("ListAlbs", &["GET /v2/alb/getClusterAlbs"], list_albs),
         ])
         .objects([Object::new(CLUSTER)
             .given(&fields, give)
@@ -83,6 +109,40 @@ impl Cluster {
         )
     }
 
+    pub(super) fn is_openshift(&self) -> bool {
+        self.version.ends_with("_openshift")
+    }
+
+    pub(super) fn has_ingress(&self) -> bool {
+        self.classic.as_ref().is_none_or(|it| it.has_ingress)
+    }
+
+    pub(super) fn has_private_endpoint(&self) -> bool {
+        self.classic.as_ref().is_none_or(|it| it.private_endpoint)
+    }
+
+    pub(super) fn provider(&self) -> &'static str {
+        if self.classic.is_some() {
+            "classic"
+        } else {
+            "vpc-gen2"
+        }
+    }
+
+    /// The address of one of its master's endpoints.
+    pub(super) fn url(&self, is_private: bool) -> String {
+        let host = if is_private { "c1.private" } else { "c1" };
+        format!(
+            "https://{host}.{}.containers.cloud.ibm.com:30443",
+            self.region
+        )
+    }
+
+    pub(super) fn begin_update(&mut self, version: &str, now: Moment) {
+        self.version = self.version(now).to_owned();
+        self.update = Some((built(version), now));
+    }
+
     /// The version that the master runs.
     pub(super) fn version(&self, now: Moment) -> &str {
         self.update
@@ -91,6 +151,7 @@ impl Cluster {
             .map_or(&self.version, |(next, _)| next)
     }
 
+    /// The fields of `/v2`, and beside them those that `/v1` names differently.
     fn show(&self, now: Moment) -> Value {
         let age = now - self.created;
         let pending = self
@@ -113,32 +174,54 @@ impl Cluster {
             id, name, region, ..
         } = self;
         let once = |ready: bool, text: String| if ready { text } else { String::new() };
-        let url = |host: &str| {
-            once(
-                age >= MASTER_READY,
-                format!("https://{host}.{region}.containers.cloud.ibm.com:30443"),
-            )
+        let url =
+            |is_private, is_enabled| once(is_enabled && age >= MASTER_READY, self.url(is_private));
+        let (public, private) = (
+            url(false, self.public_endpoint),
+            url(true, self.has_private_endpoint()),
+        );
+        let master_url = if self.public_endpoint {
+            &public
+        } else {
+            &private
         };
-        let (public, private) = (once(self.public_endpoint, url("c1")), url("c1.private"));
-        let ingress = |text: String| once(age >= INGRESS_READY, text);
-        json!({
-            "id": id, "name": name, "crn": self.crn(), "region": region, "state": state, "provider": "vpc-gen2",
-            "type": if self.version.ends_with("_openshift") { "openshift" } else { "kubernetes" },
-            "resourceGroup": self.group.id, "resourceGroupName": self.group.name, "vpcs": [self.vpc],
-            "masterKubeVersion": version, "masterURL": if self.public_endpoint { &public } else { &private },
+        let ingress = |text: String| once(age >= INGRESS_READY && self.has_ingress(), text);
+        let hostname = ingress(format!("{name}-{id}.{region}.containers.appdomain.cloud"));
+        let secret = ingress(format!("{name}-{id}"));
+        let kind = if self.is_openshift() {
+            "openshift"
+        } else {
+            "kubernetes"
+        };
+        let endpoints = json!({
+            "publicServiceEndpointEnabled": self.public_endpoint, "publicServiceEndpointURL": public,
+            "privateServiceEndpointEnabled": self.has_private_endpoint(), "privateServiceEndpointURL": private,
+        });
+        let mut shown = json!({
+            "id": id, "name": name, "crn": self.crn(), "region": region, "state": state, "provider": self.provider(),
+            "type": kind, "resourceGroup": self.group.id, "resourceGroupName": self.group.name,
+            "masterKubeVersion": version, "masterURL": master_url, "serverURL": master_url, "masterStatus": master_status,
             "podSubnet": self.pod_subnet, "serviceSubnet": self.service_subnet,
-            "networkPlugin": self.network_plugin, "offering": self.offering,
+            "networkPlugin": self.network_plugin, "offering": self.offering.as_deref().unwrap_or(kind),
             "lifecycle": {"masterState": master_state, "masterStatus": master_status},
-            "ingress": {
-                "hostname": ingress(format!("{name}-{id}.{region}.containers.appdomain.cloud")),
-                "secretName": ingress(format!("{name}-{id}")),
-            },
-            "serviceEndpoints": {
-                "publicServiceEndpointEnabled": self.public_endpoint, "publicServiceEndpointURL": public,
-                "privateServiceEndpointEnabled": true, "privateServiceEndpointURL": private,
-            },
-            "features": {"keyProtectEnabled": self.key_protect},
-        })
+            "ingress": {"hostname": hostname, "secretName": secret}, "ingressHostname": hostname, "ingressSecretName": secret,
+            "serviceEndpoints": endpoints, "imageSecurityEnabled": self.image_security,
+            "features": {"keyProtectEnabled": self.key_protect}, "keyProtectEnabled": self.key_protect,
+        });
+        fields::merge(&mut shown, &endpoints);
+        match &self.classic {
+            None => shown["vpcs"] = json!([self.vpc]),
+            Some(Classic {
+                data_center, vlans, ..
+            }) => {
+                let vlans = vlans.iter().filter(|it| !it.is_empty());
+                shown["vlans"] = vlans
+                    .map(|id| json!({"id": id, "zone": data_center, "subnets": []}))
+                    .collect();
+                shown["dataCenter"] = data_center.as_str().into();
+            }
+        }
+        shown
     }
 }
 
@@ -178,12 +261,30 @@ pub(super) fn load(call: &mut Call<'_>) -> Result<Cluster, Error> {
     }
 }
 
-fn provision(call: &mut Call<'_>, created: Moment) -> Answer {
-    let (name, pool) = (
-        required(call, "name")?,
-        call.param::<PoolRequest>("workerPool")?,
+fn create(call: &mut Call<'_>, created: Moment) -> Answer {
+    let new = NewCluster {
+        pool: call.param("workerPool")?,
+        version: optional(call, "kubeVersion")?,
+        public_endpoint: call.maybe("disablePublicServiceEndpoint")? != Some(true),
+        classic: None,
+    };
+    Ok(Reply::new(
+        201,
+        json!({"clusterID": provision(call, new, created)?}),
+    ))
+}
+
+/// Stores a new cluster with its default pool, and returns its id.
+pub(super) fn provision(
+    call: &mut Call<'_>,
+    new: NewCluster,
+    created: Moment,
+) -> Result<String, Error> {
+    let (name, pool) = (required(call, "name")?, new.pool);
+    let (region, group) = (
+        pool.region(call, new.classic.is_some())?,
+        keys::group(call)?,
     );
-    let (region, group) = (pool.region(call)?, keys::group(call)?);
     keys::ensure(call, &region, &group)?;
     if !scan(call, None, |it| it["name"] == name).is_empty() {
         return Err(Error::new(
@@ -199,23 +300,21 @@ fn provision(call: &mut Call<'_>, created: Moment) -> Answer {
         group,
         created,
         deleted: None,
-        version: built(
-            optional(call, "kubeVersion")?
-                .as_deref()
-                .unwrap_or(DEFAULT_VERSION),
-        ),
+        version: built(new.version.as_deref().unwrap_or(DEFAULT_VERSION)),
         update: None,
         vpc: pool.vpc.clone(),
         pod_subnet: optional(call, "podSubnet")?.unwrap_or_else(|| "172.17.0.0/18".into()),
         service_subnet: optional(call, "serviceSubnet")?.unwrap_or_else(|| "172.21.0.0/16".into()),
-        public_endpoint: call.maybe("disablePublicServiceEndpoint")? != Some(true),
+        public_endpoint: new.public_endpoint,
         key_protect: false,
+        image_security: false,
+        classic: new.classic,
         network_plugin: optional(call, "networkPlugin")?,
         offering: optional(call, "offering")?,
     };
     call.put(CLUSTER, &cluster.id, &cluster);
     pools::add_default(call, &cluster, pool)?;
-    Ok(Reply::new(201, json!({"clusterID": cluster.id})))
+    Ok(cluster.id)
 }
 
 /// A cluster that has been ready for a while, with one worker.
@@ -223,45 +322,33 @@ fn give(call: &mut Call<'_>) -> Answer {
     let zone = optional(call, "zone")?.unwrap_or_else(|| "us-south-1".into());
     let vpc = optional(call, "vpc_id")?.unwrap_or_else(|| format!("r006-{}", call.uuid()));
     let zones = json!([{"id": zone, "subnetID": format!("0717-{}", call.uuid())}]);
+    let hosts = optional(call, "host_pool")?;
     call.default_param(
         "workerPool",
-        json!({"flavor": "bx2.4x16", "vpcID": vpc, "workerCount": 1, "zones": zones}),
+        json!({"flavor": "bx2.4x16", "vpcID": vpc, "workerCount": 1, "zones": zones, "hostPoolID": hosts}),
     );
     call.default_param("kubeVersion", optional(call, "kube_version")?);
-    provision(call, now(call) - 2 * INGRESS_READY)
+    create(call, now(call) - 2 * INGRESS_READY)
 }
 
-fn get(call: &mut Call<'_>) -> Answer {
-    Ok(Reply::ok(find(call, Some(View::Get))?.show(now(call))))
+pub(super) fn get(call: &mut Call<'_>) -> Answer {
+    let cluster = find(call, Some(View::Get))?;
+    let mut shown = cluster.show(now(call));
+    shown["workerCount"] = workers::count(call, &cluster).into();
+    Ok(Reply::ok(shown))
 }
 
-fn list(call: &mut Call<'_>) -> Answer {
+pub(super) fn list(call: &mut Call<'_>, classic: bool) -> Answer {
     let wanted = filter(call, &[("resource_group", "/group/id")])?;
-    let found = scan(call, Some(View::List), wanted);
+    let found = scan(call, Some(View::List), |it| {
+        it["classic"].is_object() == classic && wanted(it)
+    });
     Ok(Reply::ok(
         found
             .iter()
             .map(|cluster| cluster.show(now(call)))
             .collect(),
     ))
-}
-
-fn update(call: &mut Call<'_>) -> Answer {
-    let (mut cluster, now) = (load(call)?, now(call));
-    if required(call, "action")? != "update" {
-        return Err(call.error(Problem::Malformed("`action` must be `update`".into())));
-    }
-    cluster.version = cluster.version(now).to_owned();
-    cluster.update = Some((
-        built(
-            optional(call, "version")?
-                .as_deref()
-                .unwrap_or(DEFAULT_VERSION),
-        ),
-        now,
-    ));
-    call.put(CLUSTER, &cluster.id, &cluster);
-    Ok(Reply::empty(204))
 }
 
 fn delete(call: &mut Call<'_>) -> Answer {
@@ -273,24 +360,8 @@ fn delete(call: &mut Call<'_>) -> Answer {
     call.delete_all(pools::POOL, &parts, |_| true);
     call.delete_all(workers::WORKER, &parts, |_| true);
     call.delete_all(addons::ADDON, &parts, |_| true);
-    call.delete_all(TAGS, &cluster.crn(), |_| true);
+    call.delete_all(albs::ALB, &parts, |_| true);
+    call.delete_all(bindings::BINDING, &parts, |_| true);
+    tags::forget(call, &cluster.crn());
     Ok(Reply::empty(204))
-}
-
-fn enable_kms(call: &mut Call<'_>) -> Answer {
-    let cluster = Cluster {
-        key_protect: true,
-        ..load(call)?
-    };
-    required(call, "instance_id")?;
-    required(call, "crk_id")?;
-    call.put(CLUSTER, &cluster.id, &cluster);
-    Ok(Reply::empty(204))
-}
-
-fn list_albs(call: &mut Call<'_>) -> Answer {
-    let cluster = find(call, Some(View::Get))?;
-    Ok(Reply::ok(
-        json!({"id": cluster.id, "region": cluster.region, "alb": []}),
-    ))
 }

@@ -1,11 +1,16 @@
-//! The Kubernetes Service, for VPC clusters.
+//! The Kubernetes Service, for clusters in a VPC and on classic infrastructure.
 //!
 //! An object stores when it was changed, and a read works out from the clock how far the change has come.
 
 mod addons;
+mod albs;
+mod bindings;
+mod classic;
 mod clusters;
 mod keys;
+mod kubeconfig;
 mod pools;
+mod settings;
 mod workers;
 
 use super::Service;
@@ -38,10 +43,23 @@ const TEARDOWN: Moment = 3 * MINUTE;
 
 pub(super) fn catalog() -> Catalog {
     clusters::catalog()
+        .and(settings::catalog())
+        .and(classic::catalog())
         .and(pools::catalog())
         .and(workers::catalog())
         .and(addons::catalog())
+        .and(albs::catalog())
+        .and(bindings::catalog())
+        .and(kubeconfig::catalog())
         .and(keys::catalog())
+}
+
+/// Whether the call is to `/v1`, whose replies have shapes of their own.
+fn is_v1(call: &Call<'_>) -> bool {
+    call.request
+        .path
+        .trim_start_matches("/global")
+        .starts_with("/v1/")
 }
 
 fn now(call: &Call<'_>) -> Moment {
