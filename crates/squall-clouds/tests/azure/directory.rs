@@ -68,10 +68,8 @@ fn a_request_has_at_most_twenty_links() {
 fn a_query_option_is_honoured_or_the_call_is_not_served() {
     let mut azure = Azure::peopled();
     let selected = azure.get(&format!("/users/{USER}?$select=DisplayName"));
-    assert_eq!(
-        selected,
-        json!({"@odata.type": "#microsoft.graph.user", "displayName": "ada"})
-    );
+    assert_eq!(selected["displayName"], "ada");
+    assert_eq!(selected["id"], Null);
     assert_eq!(
         azure.get("/domains?$select=id")["value"],
         json!([{"id": "example.onmicrosoft.com"}])
@@ -83,6 +81,43 @@ fn a_query_option_is_honoured_or_the_call_is_not_served() {
     ] {
         azure.refused(&format!("GET {path}"), Null, 400, "does not honour");
     }
+}
+
+#[test]
+fn a_reply_has_its_context_and_only_the_usual_properties_of_a_user() {
+    let mut azure = Azure::peopled();
+    let metadata = "https://graph.microsoft.com/v1.0/$metadata";
+    let user = json!({"id": USER, "displayName": "ada", "userPrincipalName": "ada@example.com", "businessPhones": []});
+    assert_eq!(
+        azure.get("/users"),
+        json!({"@odata.context": format!("{metadata}#users"), "value": [user]})
+    );
+    let group = azure.get(&format!("/groups/{GROUP}"));
+    assert_eq!(
+        group["@odata.context"],
+        format!("{metadata}#groups/$entity")
+    );
+    azure.ok(
+        &format!("POST /groups/{GROUP}/members/$ref"),
+        reference(USER),
+    );
+    let members = azure.get(&format!("/groups/{GROUP}/members"));
+    assert_eq!(column(&members, "@odata.type"), ["#microsoft.graph.user"]);
+}
+
+#[test]
+fn a_manager_who_has_been_deleted_can_still_be_removed() {
+    let (mut azure, path) = (Azure::peopled(), format!("/users/{USER}/manager"));
+    azure.give(
+        "graph.user",
+        json!({"user_principal_name": "boss@example.com", "object_id": UNIT}),
+    );
+    azure.ok(&format!("PUT {path}/$ref"), reference(UNIT));
+    azure.ok(&format!("DELETE /users/{UNIT}"), Null);
+    azure.refused(&format!("GET {path}"), Null, 404, "'manager'");
+    assert_eq!(azure.0.audit(&[]), Default::default());
+    azure.ok(&format!("DELETE {path}/$ref"), Null);
+    azure.refused(&format!("DELETE {path}/$ref"), Null, 404, "'manager'");
 }
 
 #[test]
@@ -170,7 +205,7 @@ fn an_invitation_makes_one_guest_for_an_address() {
     let first = azure.ok("POST /invitations", invitation.clone());
     let second = azure.ok("POST /invitations", invitation);
     assert_eq!(first["invitedUser"], second["invitedUser"]);
-    let guest = &azure.get("/users")["value"][0];
+    let guest = &azure.get("/users?$select=*")["value"][0];
     assert_eq!(guest["id"], first["invitedUser"]["id"]);
     assert_eq!(
         guest["userPrincipalName"],
@@ -256,8 +291,8 @@ fn synchronization_keeps_its_secrets_and_needs_them() {
         secrets("https://example.com", "hush"),
     );
     assert_eq!(
-        azure.get(&format!("{path}/secrets")),
-        secrets("https://example.com", "*")
+        azure.get(&format!("{path}/secrets"))["value"],
+        secrets("https://example.com", "*")["value"]
     );
     azure.ok(&provision, json!({}));
     azure.ok(&format!("PUT {path}/secrets"), secrets("", ""));

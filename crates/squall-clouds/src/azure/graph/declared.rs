@@ -7,6 +7,7 @@ use super::filter::Filter;
 use super::links::{self, UNIT_MEMBERS};
 use super::page::Page;
 use super::properties::invalid;
+use super::shape::shape;
 use super::{
     VANISHED, bad_request, conditional_access, directory, entitlements, is_guid, items, not_found,
     query, resources, roles, route, text,
@@ -231,7 +232,7 @@ impl Dialect for Graph {
 
     fn list(&self, call: &mut Call<'_>, _: &Type, objects: Vec<Value>) -> Answer {
         let page = Page::of(call, objects)?;
-        Ok(query::select(call, page.into()))
+        Ok(shape(call, page.into()))
     }
 
     fn reply(&self, call: &mut Call<'_>, _: &Type, verb: Verb, object: Value) -> Reply {
@@ -240,7 +241,7 @@ impl Dialect for Graph {
             Verb::Update | Verb::Delete => Reply::empty(204),
             _ => Reply::ok(object),
         };
-        query::select(call, reply)
+        shape(call, reply)
     }
 
     fn claims(&self, of: &Type, _: &str, id: String, attributes: &Value) -> Vec<Claim> {

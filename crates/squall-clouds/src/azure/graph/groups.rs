@@ -71,7 +71,8 @@ fn blank() -> Value {
     json!({
         "@odata.type": "#microsoft.graph.group", "displayName": "", "mailNickname": "",
         "mailEnabled": false, "securityEnabled": true, "groupTypes": [], "proxyAddresses": [],
-        "resourceBehaviorOptions": [], "resourceProvisioningOptions": [],
+        "resourceBehaviorOptions": [], "resourceProvisioningOptions": [], "creationOptions": [],
+        "onPremisesProvisioningErrors": [], "serviceProvisioningErrors": [],
         "writebackConfiguration": {"isEnabled": null, "onPremisesGroupType": null},
     })
 }
@@ -98,6 +99,7 @@ fn make(call: &mut Call<'_>) -> Result<Value, Error> {
         call.default_param("mailNickname", nickname);
     }
     let (id, mut group) = build(call, blank())?;
+    group["renewedDateTime"] = group["createdDateTime"].clone();
     if is_unified(&group) {
         group["mail"] = format!("{}@{DOMAIN}", text(&group, "mailNickname")).into();
         group["visibility"] = group["visibility"].as_str().unwrap_or("Public").into();

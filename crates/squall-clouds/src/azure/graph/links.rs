@@ -251,7 +251,9 @@ pub(super) fn page_of(call: &mut Call<'_>, ids: impl IntoIterator<Item = String>
 /// Deletes the links to and from an object.
 pub(super) fn remove_all(call: &mut Call<'_>, id: &str) {
     let relations = [MEMBERS, OWNERS, UNIT_MEMBERS, ROLE_MEMBERS, CLAIMS_POLICIES];
-    for kind in relations.map(|it| it.kind).into_iter().chain([MANAGER]) {
+    for kind in relations.map(|it| it.kind) {
         call.delete_all(kind, "", |link| link["id"] == id || link["of"] == id);
     }
+    // The link to a manager who has been deleted shows nobody, but can still be removed.
+    call.delete_all(MANAGER, "", |link| link["of"] == id);
 }

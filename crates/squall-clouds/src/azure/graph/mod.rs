@@ -22,6 +22,7 @@ mod resources;
 mod role_policies;
 mod roles;
 mod schedules;
+mod shape;
 mod sign_in;
 mod signing;
 mod synchronization;
@@ -93,7 +94,7 @@ fn operation_with(
         query::check_options(call, options)?;
         query::check_links(call)?;
         let reply = handler(call)?;
-        Ok(query::select(call, reply))
+        Ok(shape::shape(call, reply))
     };
     Operation::new(format!("azure.graph.{name}"), answer).route(route(line))
 }

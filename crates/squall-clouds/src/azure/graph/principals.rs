@@ -62,7 +62,9 @@ pub(super) fn blank() -> Value {
         "@odata.type": "#microsoft.graph.servicePrincipal", "servicePrincipalType": "Application",
         "accountEnabled": true, "appRoleAssignmentRequired": false, "appOwnerOrganizationId": TENANT_ID,
         "alternativeNames": [], "appRoles": [], "notificationEmailAddresses": [], "oauth2PermissionScopes": [],
-        "replyUrls": [], "servicePrincipalNames": [], "tags": [],
+        "replyUrls": [], "servicePrincipalNames": [], "tags": [], "addIns": [],
+        "resourceSpecificApplicationPermissions": [],
+        "verifiedPublisher": {"addedDateTime": null, "displayName": null, "verifiedPublisherId": null},
     })
 }
 

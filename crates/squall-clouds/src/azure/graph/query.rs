@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{bad_request, items};
-use crate::{Body, Call, Error, Reply};
+use crate::{Call, Error};
 
 /// The options that every operation honours.
 pub(super) const OPTIONS: &[&str] = &["$select"];
@@ -66,7 +66,7 @@ pub(super) fn selects(call: &Call<'_>, property: &str) -> bool {
 }
 
 /// The properties that the call's `$expand` names, without the options in brackets after each.
-fn expanded(call: &Call<'_>) -> Vec<String> {
+pub(super) fn expanded(call: &Call<'_>) -> Vec<String> {
     let mut depth = 0;
     let is_outside = |c: &char| {
         depth += i32::from(*c == '(') - i32::from(*c == ')');
@@ -89,26 +89,4 @@ pub(super) fn expansions<'a>(
     }
     let is_asked = |property: &&str| asked.iter().any(|name| name == "*" || name == property);
     Ok(known.iter().copied().filter(is_asked).collect())
-}
-
-/// Keeps, in the object or the list of a reply, only the annotations and the properties that `$select` or `$expand` names.
-pub(super) fn select(call: &Call<'_>, mut reply: Reply) -> Reply {
-    let asked = call.params["$select"].as_str().unwrap_or_default();
-    let Body::Fields(body) = &mut reply.body else {
-        return reply;
-    };
-    if asked.is_empty() || selects(call, "*") {
-        return reply;
-    }
-    let objects = match body.get_mut("value").and_then(Value::as_array_mut) {
-        Some(list) => list.as_mut_slice(),
-        None => std::slice::from_mut(body),
-    };
-    let expanded = expanded(call);
-    for object in objects.iter_mut().filter_map(Value::as_object_mut) {
-        object.retain(|name, _| {
-            name.starts_with('@') || selects(call, name) || expanded.contains(name)
-        });
-    }
-    reply
 }

@@ -83,7 +83,8 @@ fn update(call: &mut Call<'_>) -> Answer {
 fn get_manager(call: &mut Call<'_>) -> Answer {
     let id = directory::visible(by_id(call)?, USER)?;
     let link = call.get(MANAGER, &id).ok_or_else(|| not_found("manager"))?;
-    any(call, None, &link.id).map(Reply::ok)
+    let manager = any(call, None, &link.id).map_err(|_| not_found("manager"))?;
+    Ok(Reply::ok(manager))
 }
 
 fn set_manager(call: &mut Call<'_>) -> Answer {
