@@ -57,6 +57,7 @@ impl Service {
     }
 
     pub fn error(self, problem: Problem) -> Error {
+        let says_when = problem == Problem::Throttled && [Self::Entra, Self::Graph].contains(&self);
         let (status, code, message) = match (self, problem) {
             (Self::Entra, Problem::Throttled) => (
                 429,
@@ -143,7 +144,12 @@ impl Service {
             ),
             (_, Problem::Unserved(message)) => (400, "NotServed", message),
         };
-        Error::new(status, code, message)
+        let error = Error::new(status, code, message);
+        if says_when {
+            error.with_header("retry-after", "10")
+        } else {
+            error
+        }
     }
 
     pub fn envelope(self, request: &Request, error: &Error) -> Response {
@@ -204,7 +210,7 @@ fn blob(request: &Request, error: &Error) -> Response {
         format!("{XML_DECLARATION}<Error><Code>{code}</Code><Message>{message}</Message></Error>");
     let response = Response::new(
         error.status,
-        if request.method == "HEAD" {
+        if request.method == "HEAD" || error.status == 304 {
             String::new()
         } else {
             body

@@ -488,3 +488,166 @@ fn a_stub_or_a_collection_at_an_address_comes_before_the_protocol() {
     azure.0.add_rule(stub).unwrap();
     assert_eq!(azure.read(GROUP), json!({"mine": true}));
 }
+
+#[test]
+fn a_put_tells_a_new_resource_from_a_change() {
+    let mut azure = Azure::with_group();
+    let mut twice =
+        |path: &str| [(); 2].map(|()| azure.arm(&format!("PUT {path}"), json!({})).status);
+    assert_eq!(twice("/subscriptions/s/resourceGroups/other"), [201, 200]);
+    assert_eq!(twice(NETWORK), [201, 200]);
+    assert_eq!(twice("Microsoft.Compute/availabilitySets/set"), [200, 200]);
+
+    azure.give(
+        "type",
+        json!({"name": "Microsoft.Network/routeTables", "put": 202}),
+    );
+    assert_eq!(
+        azure
+            .arm("PUT Microsoft.Network/routeTables/routes", json!({}))
+            .status,
+        202
+    );
+}
+
+#[test]
+fn replies_have_the_fields_that_azure_sends() {
+    let mut azure = Azure::with_group();
+    assert_eq!(azure.read(GROUP).get("etag"), None);
+    assert!(azure.put(NETWORK, json!({}))["properties"]["resourceGuid"].is_string());
+    assert_eq!(
+        azure.put(SUBNET, json!({}))["properties"].get("resourceGuid"),
+        None
+    );
+    let rules = &azure.put("Microsoft.Network/networkSecurityGroups/web", json!({}))["properties"]
+        ["defaultSecurityRules"];
+    assert_eq!(rules[2]["name"], "DenyAllInBound");
+    let address = azure.put("Microsoft.Network/publicIPAddresses/web", json!({}));
+    assert_eq!(address["properties"]["idleTimeoutInMinutes"], 4);
+    let interface = azure.put("Microsoft.Network/networkInterfaces/web", json!({}));
+    assert_eq!(
+        interface["properties"]["dnsSettings"]["dnsServers"],
+        json!([])
+    );
+    let deployment = azure.put("Microsoft.Resources/deployments/web", json!({}));
+    assert!(deployment["properties"]["correlationId"].is_string());
+    assert_eq!(
+        azure.read("/subscriptions/s")["authorizationSource"],
+        "RoleBased"
+    );
+
+    let deleted = azure.arm(&format!("DELETE {GROUP}"), Value::Null);
+    assert_eq!(
+        azure.read(&header(&deleted, "azure-asyncoperation")),
+        json!({"status": "Succeeded"})
+    );
+    let result = azure.arm(
+        &format!("GET {}", header(&deleted, "location")),
+        Value::Null,
+    );
+    assert_eq!((result.status, result.text()), (200, String::new()));
+}
+
+#[test]
+fn the_list_of_all_resources_filters_by_tag_and_has_no_properties() {
+    let mut azure = Azure::with_group();
+    azure.put(
+        NETWORK,
+        json!({"location": "westeurope", "tags": {"Stage": "test"}}),
+    );
+    azure.put(
+        ACCOUNT,
+        json!({"location": "westeurope", "tags": {"stage": "live"}}),
+    );
+    let mut list = |filter: &str| azure.read(&format!("{GROUP}/resources?$filter={filter}"));
+    assert_eq!(
+        column(&list("tagName eq 'stage'"), "name"),
+        ["net", "files"]
+    );
+    assert_eq!(column(&list("tagName eq 'owner'"), "name"), [""; 0]);
+    let live = list("tagName eq 'stage' and tagValue eq 'live'");
+    assert_eq!(column(&live, "name"), ["files"]);
+    assert_eq!(live["value"][0].get("properties"), None);
+}
+
+#[test]
+fn a_storage_service_keeps_the_properties_that_a_request_leaves_out() {
+    let mut azure = Azure::with_group();
+    azure.put(ACCOUNT, json!({}));
+    let url = |service: &str| {
+        format!("https://files.{service}.core.windows.net/?restype=service&comp=properties")
+    };
+    let website = "<StaticWebsite><Enabled>true</Enabled></StaticWebsite>";
+    let mut set = |body: String| {
+        azure
+            .send(Request::new("PUT", &url("blob")).with_body(body))
+            .status
+    };
+    assert_eq!(
+        set(format!(
+            "<StorageServiceProperties>{website}</StorageServiceProperties>"
+        )),
+        202
+    );
+    assert_eq!(
+        set("<StorageServiceProperties><Cors/></StorageServiceProperties>".to_owned()),
+        202
+    );
+    assert_eq!(set("<StorageServiceProperties><Cors>".to_owned()), 400);
+    let [blob, queue] =
+        ["blob", "queue"].map(|service| azure.send(Request::new("GET", &url(service))).text());
+    assert!(
+        [website, "<Logging>", "<DeleteRetentionPolicy>"]
+            .iter()
+            .all(|it| blob.contains(it)),
+        "{blob}"
+    );
+    assert!(
+        queue.contains("<Logging>") && !queue.contains("StaticWebsite"),
+        "{queue}"
+    );
+}
+
+#[test]
+fn a_queue_may_be_made_twice_and_a_name_must_be_plain() {
+    let mut azure = Azure::with_group();
+    azure.put(ACCOUNT, json!({}));
+    let mut create = |name: &str, owner: &str| {
+        let request = Request::new(
+            "PUT",
+            &format!("https://files.queue.core.windows.net/{name}"),
+        );
+        azure
+            .send(request.with_header("x-ms-meta-owner", owner))
+            .status
+    };
+    let calls = [
+        ("jobs", "ann"),
+        ("jobs", "ann"),
+        ("jobs", "bob"),
+        ("Jobs_2", "ann"),
+    ];
+    assert_eq!(
+        calls.map(|(name, owner)| create(name, owner)),
+        [201, 204, 409, 400]
+    );
+}
+
+#[test]
+fn a_throttled_call_is_told_when_to_come_back() {
+    let mut azure = Azure::with_group();
+    azure.0.add_rule(Fault::on("azure").throttle()).unwrap();
+    let lines = [
+        format!("GET {GROUP}"),
+        "GET https://graph.microsoft.com/v1.0/users".to_owned(),
+        "POST https://login.microsoftonline.com/example.com/oauth2/v2.0/token".to_owned(),
+    ];
+    for line in lines {
+        let reply = azure.arm(&line, Value::Null);
+        assert_eq!(
+            (reply.status, header(&reply, "retry-after")),
+            (429, "10".to_owned()),
+            "{line}"
+        );
+    }
+}

@@ -80,7 +80,7 @@ fn a_lease_keeps_others_out_and_survives_writes() {
     let expected = [
         "LeaseIdMismatchWithLeaseOperation",
         "ok",
-        "LeaseNotPresentWithLeaseOperation",
+        "LeaseIdMismatchWithLeaseOperation",
     ];
     assert_eq!([THEIRS, MINE, MINE].map(release), expected);
     assert_eq!(azure.0.audit(&[]), Default::default());
@@ -128,7 +128,8 @@ fn workspaces_are_blobs_beside_the_key() {
     )
     .text();
     assert!(
-        list.contains("<Blobs><Blob><Name>a/benv:&lt;x&gt;</Name></Blob></Blobs>"),
+        list.contains("<Blobs><Blob><Name>a/benv:&lt;x&gt;</Name>")
+            && list.matches("<Blob>").count() == 1,
         "{list}"
     );
 }
@@ -146,7 +147,7 @@ fn a_call_that_is_not_served_does_not_overwrite_the_blob() {
         ("DELETE", "/state?comp=other"),
     ] {
         assert_eq!(
-            code(blob(azure, method, tail, &[("lease-action", "change")])),
+            code(blob(azure, method, tail, &[("lease-action", "steal")])),
             "NotServed"
         );
     }
@@ -230,6 +231,201 @@ fn a_conditional_write_needs_the_newest_tag() {
             put("if-match", &tag)
         ]
         .map(|it| it.status),
-        [412, 201, 412]
+        [409, 201, 412]
     );
+}
+
+/// Acts on the lease of the blob `state`. Returns the error code, and then the state of the lease.
+fn lease(azure: &mut Azure, action: &str, headers: &[(&str, &str)]) -> String {
+    let headers = [headers, &[("lease-action", action)]].concat();
+    let code = code(blob(azure, "PUT", "/state?comp=lease", &headers));
+    let read = blob(azure, "HEAD", "/state", &[]);
+    format!(
+        "{code} {}",
+        read.headers["x-ms-lease-state"].to_str().unwrap()
+    )
+}
+
+fn leased(seconds: &str) -> Azure {
+    let mut azure = Azure::new();
+    blob(&mut azure, "PUT", "/state", &[]);
+    acquire(&mut azure, MINE, seconds);
+    azure
+}
+
+#[test]
+fn a_broken_lease_can_be_released_by_its_holder_but_not_renewed() {
+    let azure = &mut leased("-1");
+    assert_eq!(
+        [(); 2].map(|()| lease(azure, "break", &[])),
+        ["ok broken"; 2]
+    );
+    assert_eq!(azure.0.audit(&[]).locks, []);
+    assert_eq!(
+        lease(azure, "renew", &[("lease-id", MINE)]),
+        "LeaseIsBrokenAndCannotBeRenewed broken"
+    );
+    assert_eq!(
+        lease(azure, "release", &[("lease-id", THEIRS)]),
+        "LeaseIdMismatchWithLeaseOperation broken"
+    );
+    assert_eq!(
+        lease(azure, "release", &[("lease-id", MINE)]),
+        "ok available"
+    );
+    assert_eq!(
+        lease(azure, "break", &[]),
+        "LeaseNotPresentWithLeaseOperation available"
+    );
+}
+
+#[test]
+fn a_breaking_lease_locks_until_its_period_ends() {
+    let azure = &mut leased("-1");
+    assert_eq!(
+        lease(azure, "break", &[("lease-break-period", "61")]),
+        "InvalidHeaderValue leased"
+    );
+    assert_eq!(
+        lease(azure, "break", &[("lease-break-period", "20")]),
+        "ok breaking"
+    );
+    assert_eq!(
+        lease(azure, "break", &[("lease-break-period", "60")]),
+        "ok breaking"
+    );
+    azure.wait(19);
+    assert_eq!(
+        [MINE, THEIRS].map(|id| acquire(azure, id, "-1")),
+        ["LeaseIsBreakingAndCannotBeAcquired", "LeaseAlreadyPresent"]
+    );
+    assert_eq!(
+        code(blob(azure, "PUT", "/state", &[("lease-id", MINE)])),
+        "ok"
+    );
+    azure.wait(1);
+    assert_eq!(acquire(azure, THEIRS, "-1"), "ok");
+}
+
+#[test]
+fn a_lease_changes_hands_and_a_write_forgets_one_that_has_ended() {
+    let azure = &mut leased("15");
+    let change = [("lease-id", MINE), ("proposed-lease-id", THEIRS)];
+    assert_eq!(
+        [(); 2].map(|()| lease(azure, "change", &change)),
+        ["ok leased"; 2]
+    );
+    azure.wait(15);
+    assert_eq!(
+        lease(azure, "change", &change),
+        "LeaseNotPresentWithLeaseOperation expired"
+    );
+    blob(azure, "PUT", "/state", &[]);
+    assert_eq!(
+        lease(azure, "renew", &[("lease-id", THEIRS)]),
+        "LeaseIdMismatchWithLeaseOperation available"
+    );
+}
+
+#[test]
+fn each_condition_has_its_status_for_a_read_and_for_a_write() {
+    let (before, after) = (
+        "Mon, 31 Dec 2029 23:00:00 GMT",
+        "Tue, 01 Jan 2030 01:00:00 GMT",
+    );
+    let own = "\"0x8D0000000000001\"";
+    let rows = [
+        ("if-match", own, [200, 201, 200, 201]),
+        ("if-match", "\"other\"", [412; 4]),
+        ("if-none-match", own, [304, 412, 412, 412]),
+        ("if-none-match", "*", [400, 409, 412, 412]),
+        ("if-modified-since", before, [200, 201, 200, 201]),
+        ("if-modified-since", after, [304, 412, 412, 412]),
+        ("if-unmodified-since", before, [412; 4]),
+        ("if-unmodified-since", after, [200, 201, 200, 201]),
+    ];
+    for (name, value, expected) in rows {
+        let calls = [
+            ("GET", ""),
+            ("PUT", ""),
+            ("PUT", "?comp=properties"),
+            ("PUT", "?comp=snapshot"),
+        ];
+        let statuses = calls.map(|(method, query)| {
+            let mut azure = Azure::new();
+            blob(&mut azure, "PUT", "/state", &[]);
+            let reply = azure.send(
+                Request::new(method, &format!("{CONTAINER}/state{query}")).with_header(name, value),
+            );
+            assert!(reply.status != 304 || reply.body.is_empty());
+            reply.status
+        });
+        assert_eq!(statuses, expected, "{name}: {value}");
+    }
+}
+
+#[test]
+fn a_read_may_ask_for_a_range() {
+    let azure = &mut Azure::new();
+    blob(azure, "PUT", "/state", &[]);
+    let mut read = |range: &str| blob(azure, "GET", "/state", &[("range", range)]);
+    let part = read("bytes=2-4");
+    assert_eq!((part.status, part.text()), (206, "sta".to_owned()));
+    assert_eq!(part.headers["content-range"], "bytes 2-4/7");
+    assert_eq!(
+        [read("bytes=2-").text(), read("bytes=2-999").text()],
+        ["state"; 2]
+    );
+    assert_eq!(code(read("bytes=7-9")), "InvalidRange");
+}
+
+#[test]
+fn a_copy_has_the_content_and_the_metadata_of_its_source() {
+    let azure = &mut Azure::new();
+    blob(azure, "PUT", "/state", &[("meta-owner", "ann")]);
+    let mut copy = |source: &str| blob(azure, "PUT", "/copy", &[("copy-source", source)]);
+    assert_eq!(
+        code(copy(&format!("{CONTAINER}/other"))),
+        "CannotVerifyCopySource"
+    );
+    assert_eq!(code(copy("https://example.com/state")), "NotServed");
+    assert_eq!(copy(&format!("{CONTAINER}/state")).status, 202);
+    let read = blob(azure, "GET", "/copy", &[]);
+    assert_eq!(read.text(), "{ state");
+    assert_eq!(
+        [
+            &read.headers["x-ms-meta-owner"],
+            &read.headers["x-ms-copy-status"]
+        ],
+        ["ann", "success"]
+    );
+    let statuses = ["Archive", "Cool", "Hot"]
+        .map(|tier| blob(azure, "PUT", "/copy?comp=tier", &[("access-tier", tier)]).status);
+    assert_eq!(statuses, [200, 202, 200]);
+}
+
+#[test]
+fn a_list_shows_the_properties_of_each_blob() {
+    let azure = &mut leased("-1");
+    blob(
+        azure,
+        "PUT",
+        "/state?comp=metadata",
+        &[("lease-id", MINE), ("meta-owner", "<ann>")],
+    );
+    let list = blob(
+        azure,
+        "GET",
+        "?restype=container&comp=list&include=metadata",
+        &[],
+    )
+    .text();
+    for part in [
+        "<Content-Length>7<",
+        "<LeaseState>leased<",
+        "<Metadata><owner>&lt;ann&gt;</owner>",
+    ] {
+        assert!(list.contains(part), "{list}");
+    }
+    assert!(!list.contains("<Prefix>"), "{list}");
 }

@@ -18,7 +18,7 @@ use crate::{Answer, Call, Error, Kind, Problem, Reply};
 pub const GIVEN_TYPE: Kind = Kind::new("azure.type");
 
 /// The fields of a `given` row. `docs/fakes/azure-resource-manager.md` describes each.
-pub const FIELDS: [&str; 25] = [
+pub const FIELDS: [&str; 26] = [
     "name",
     "defaults",
     "sets",
@@ -35,6 +35,7 @@ pub const FIELDS: [&str; 25] = [
     "exists",
     "inline",
     "actions",
+    "create",
     "put",
     "patch",
     "delete",
@@ -79,6 +80,8 @@ pub struct Facts {
     pub changes: BTreeMap<String, Value>,
     /// The status of each action that has no reply.
     pub silent_actions: BTreeMap<String, u16>,
+    /// The status of a `PUT` that makes the resource, if it is not that of `put`.
+    pub create: Option<u16>,
     pub put: Option<u16>,
     pub patch: Option<u16>,
     pub delete: Option<u16>,
@@ -160,11 +163,16 @@ impl Facts {
         let globs = TABLE.globs.iter().filter(|(glob, _)| glob.matches(name));
         let written = row.and_then(|row| row.written.as_ref());
         for layer in globs.map(|(_, layer)| layer).chain(written).chain(given) {
+            if !layer["put"].is_null() {
+                facts["create"] = Value::Null;
+            }
             merge(&mut facts, &with_names_in_lower_case(layer));
         }
         let facts: Self =
             serde_path_to_error::deserialize(facts).map_err(|error| error.to_string())?;
-        let of_methods = [facts.put, facts.patch, facts.delete].into_iter().flatten();
+        let of_methods = [facts.create, facts.put, facts.patch, facts.delete]
+            .into_iter()
+            .flatten();
         let mut statuses = of_methods.chain(facts.silent_actions.values().copied());
         let stray = statuses.find(|status| !(200..=204).contains(status));
         drop(statuses);
@@ -240,11 +248,12 @@ fn from_protocol(columns: &str) -> Value {
         .collect();
     let replies = list(5).filter_map(|action| action.split_once('='));
     let actions = Value::from_iter(replies.map(|(name, fields)| (name, made_up_reply(fields))));
-    let put = status("put", columns[0]);
+    let (create, put) = columns[0].split_once('/').unwrap_or(("-", columns[0]));
+    let (create, put) = (create.parse::<u16>().ok(), status("put", put));
     let patch = status("patch", columns[1]);
     let delete = status("delete", columns[2]);
     json!({
-        "put": put, "patch": patch, "delete": delete, "long_running": long_running,
+        "create": create, "put": put, "patch": patch, "delete": delete, "long_running": long_running,
         "part": columns[6] == "part", "single": columns[6] == "single",
         "exists": Vec::from_iter(list(3)), "silent_actions": silent_actions, "actions": actions,
     })

@@ -67,9 +67,13 @@ fn members(
                 && id.is_some_and(|id| id.is_top_level() && !id.is(checks::GROUP))
         };
         let kinds = call.kinds(KIND_PREFIX).into_iter();
-        return Ok(kinds
-            .flat_map(|kind| scan(call, &kind, &scope, &is_tracked))
-            .collect());
+        let mut found =
+            Vec::from_iter(kinds.flat_map(|kind| scan(call, &kind, &scope, &is_tracked)));
+        // This list shows only what every type has.
+        for fields in found.iter_mut().filter_map(Value::as_object_mut) {
+            fields.retain(|name, _| name != "properties" && name != "etag");
+        }
+        return Ok(found);
     }
     if any.is(authorization::ASSIGNMENT) {
         let applies = |assignment: &Value| {
@@ -168,6 +172,7 @@ impl Filter {
         let (value, after) = rest.split_once('\'')?;
         let field = match field {
             "resourceType" => "type",
+            "tagName" | "tagValue" => field,
             _ if field.contains([' ', '(']) || field.starts_with("tag") => return None,
             _ => field,
         };
@@ -181,11 +186,23 @@ impl Filter {
     }
 
     fn accepts(&self, resource: &Value) -> bool {
-        self.equal.iter().all(|(field, wanted)| {
-            let places = [resource, &resource["properties"]];
-            places
-                .iter()
-                .any(|place| text(place, field).eq_ignore_ascii_case(wanted))
-        })
+        let has_tag = |name: &str| {
+            let mut tags = resource["tags"].as_object().into_iter().flatten();
+            let wanted = self.value_of("tagValue");
+            tags.any(|(own, value)| {
+                own.eq_ignore_ascii_case(name) && wanted.is_none_or(|it| value == it)
+            })
+        };
+        let mut others = self
+            .equal
+            .iter()
+            .filter(|(field, _)| !field.starts_with("tag"));
+        self.value_of("tagName").is_none_or(has_tag)
+            && others.all(|(field, wanted)| {
+                let places = [resource, &resource["properties"]];
+                places
+                    .iter()
+                    .any(|place| text(place, field).eq_ignore_ascii_case(wanted))
+            })
     }
 }

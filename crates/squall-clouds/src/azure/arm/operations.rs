@@ -94,11 +94,11 @@ pub fn poll(call: &mut Call<'_>) -> Answer {
         ));
     }
     let has_ended = last_ended(call, View::Get, &kind, &id.key()) >= number;
-    let status = |status: &str| Reply::ok(json!({"name": number.to_string(), "status": status}));
+    let status = |status: &str| Reply::ok(json!({"status": status}));
     Ok(match (call.params["form"] == RESULTS, has_ended) {
         (false, true) => status("Succeeded"),
         (false, false) => status("InProgress").with_header("retry-after", RETRY_AFTER),
-        (true, true) => Reply::ok(stored::read(call, None, &id).unwrap_or(json!({}))),
+        (true, true) => stored::read(call, None, &id).map_or(Reply::empty(200), Reply::ok),
         (true, false) => Reply::empty(202).with_header("retry-after", RETRY_AFTER),
     })
 }

@@ -47,8 +47,10 @@ pub fn put(call: &mut Call<'_>) -> Answer {
     }
     let facts = Facts::of(call, &id.type_name);
     checks::parents_exist(call, &id)?;
+    let is_new = stored::read(call, None, &id).is_none() && !facts.exists_from_start(id.name());
+    let status = facts.create.filter(|_| is_new).or(facts.put);
     let resource = write(call, &id, &facts, body)?;
-    Ok(written(call, &id, &facts, "put", facts.put, resource))
+    Ok(written(call, &id, &facts, "put", status, resource))
 }
 
 pub fn patch(call: &mut Call<'_>) -> Answer {

@@ -126,8 +126,14 @@ pub fn set_state(resource: &mut Value, state: &str) {
 /// Stores a resource with a new etag. One that `comes_with_another` is never an orphan.
 pub fn write(call: &mut Call<'_>, id: &ResourceId, resource: &mut Value, comes_with_another: bool) {
     fields::take(resource, "etag");
-    let digest = draw(0, &[resource.to_string().as_bytes()]);
-    resource["etag"] = format!("W/\"{digest:016x}\"").into();
+    if !Facts::of(call, &id.type_name)
+        .hides
+        .iter()
+        .any(|it| it == "etag")
+    {
+        let digest = draw(0, &[resource.to_string().as_bytes()]);
+        resource["etag"] = format!("W/\"{digest:016x}\"").into();
+    }
     let kind = id.kind();
     if comes_with_another {
         call.put_implicit(Kind::new(&kind), &id.key(), resource);

@@ -20,7 +20,7 @@ pub fn builtin(id: &ResourceId) -> Option<Value> {
     if id.is(SUBSCRIPTION) {
         Some(json!({
             "id": id.to_string(), "subscriptionId": name, "tenantId": TENANT_ID, "displayName": "Example",
-            "state": "Enabled", "tags": {},
+            "state": "Enabled", "tags": {}, "authorizationSource": "RoleBased",
             "subscriptionPolicies": {
                 "locationPlacementId": "Public_2014-09-01", "quotaId": "PayAsYouGo_2014-09-01", "spendingLimit": "Off",
             },

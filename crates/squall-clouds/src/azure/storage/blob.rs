@@ -8,19 +8,21 @@ use serde::{Deserialize, Serialize};
 
 use super::containers::Sort;
 use super::lease::{self, LEASE};
-use super::{HOST_SUFFIX, account, operation};
-use crate::azure::service::{XML_DECLARATION, xml_text};
-use crate::{Answer, Call, Catalog, Error, Kind, Object, Operation, Reply, View};
+use super::{HOST_SUFFIX, account, conditions, listing, operation};
+use crate::azure::arm::id::segments;
+use crate::{Answer, Call, Catalog, Error, Kind, Object, Operation, Reply, Request, View};
 
 pub(super) const BLOB: Kind<Blob> = Kind::new("azure.blob.blob");
 /// Named `<blob>?snapshot=<time>`.
 const SNAPSHOT: Kind<Blob> = Kind::new("azure.blob.snapshot");
 
-const LARGEST_PAGE: usize = 5000;
 /// The header that sets each property, and the one that a read shows it in.
-const PROPERTIES: [(&str, &str); 5] = [
+const PROPERTIES: [(&str, &str); 8] = [
     ("x-ms-access-tier", "x-ms-access-tier"),
     ("x-ms-blob-cache-control", "cache-control"),
+    ("x-ms-blob-content-disposition", "content-disposition"),
+    ("x-ms-blob-content-encoding", "content-encoding"),
+    ("x-ms-blob-content-language", "content-language"),
     ("x-ms-blob-content-md5", "content-md5"),
     ("x-ms-blob-type", "x-ms-blob-type"),
     ("x-ms-encryption-scope", "x-ms-encryption-scope"),
@@ -30,12 +32,14 @@ const PROPERTIES: [(&str, &str); 5] = [
 pub(super) struct Blob {
     /// In base64.
     content: String,
-    content_type: String,
+    pub content_type: String,
     /// By the name of its header.
-    metadata: BTreeMap<String, String>,
+    pub metadata: BTreeMap<String, String>,
     /// By the header that a read shows it in.
-    properties: BTreeMap<String, String>,
-    modified: String,
+    pub properties: BTreeMap<String, String>,
+    #[serde(default)]
+    pub created: String,
+    pub modified: String,
     version: u64,
 }
 
@@ -53,7 +57,7 @@ impl Blob {
         }
     }
 
-    fn etag(&self) -> String {
+    pub fn etag(&self) -> String {
         format!("\"0x8D{:013X}\"", self.version)
     }
 
@@ -76,7 +80,7 @@ pub(super) fn catalog() -> Catalog {
         Object::new(SNAPSHOT).bookkeeping(),
     ];
     Catalog::default().objects(objects).operations([
-        Operation::new("azure.blob.ListBlobs", list).route(format!(
+        Operation::new("azure.blob.ListBlobs", listing::list).route(format!(
             "GET *{HOST_SUFFIX}/{{container}}?restype=container&comp=list"
         )),
         operation("GetBlob", "GET", "", |call| read(call, true)),
@@ -90,44 +94,10 @@ pub(super) fn catalog() -> Catalog {
             set_properties,
         )
         .behind_stubs(),
-        operation("SetBlobTier", "PUT", "?comp=tier", set_properties).behind_stubs(),
+        operation("SetBlobTier", "PUT", "?comp=tier", set_tier).behind_stubs(),
         operation("SnapshotBlob", "PUT", "?comp=snapshot", snapshot),
         operation("DeleteBlob", "DELETE", "", delete),
     ])
-}
-
-fn list(call: &mut Call<'_>) -> Answer {
-    let container = container(call)?;
-    let [prefix, marker] =
-        ["prefix", "marker"].map(|name| call.params[name].as_str().unwrap_or_default().to_owned());
-    let size = call
-        .maybe("maxresults")?
-        .unwrap_or(LARGEST_PAGE)
-        .clamp(1, LARGEST_PAGE);
-    let found = call.scan(
-        Some(View::List),
-        BLOB,
-        &format!("{container}{prefix}"),
-        |_| true,
-    );
-    let mut names = found
-        .iter()
-        .map(|(id, _)| &id[container.len()..])
-        .filter(|name| *name >= marker.as_str());
-    let blobs: String = names
-        .by_ref()
-        .take(size)
-        .map(|name| format!("<Blob><Name>{}</Name></Blob>", xml_text(name)))
-        .collect();
-    let (prefix, next) = (
-        xml_text(&prefix),
-        xml_text(names.next().unwrap_or_default()),
-    );
-    let body = format!(
-        "{XML_DECLARATION}<EnumerationResults><Prefix>{prefix}</Prefix><Blobs>{blobs}</Blobs>\
-         <NextMarker>{next}</NextMarker></EnumerationResults>"
-    );
-    Ok(Reply::raw(200, body).with_header("content-type", "application/xml"))
 }
 
 fn read(call: &mut Call<'_>, with_content: bool) -> Answer {
@@ -138,30 +108,68 @@ fn read(call: &mut Call<'_>, with_content: bool) -> Answer {
     };
     let blob = blob.ok_or_else(not_found)?;
     lease::check(call, &id, false)?;
-    check_conditions(call, Some(&blob))?;
-    let mut reply = blob.tag(Reply::raw(
-        200,
-        if with_content {
-            blob.bytes()
-        } else {
-            Vec::new()
-        },
-    ));
+    conditions::check(call, Some(&blob))?;
+    let mut reply = blob.tag(if with_content {
+        content(call, blob.bytes())?
+    } else {
+        Reply::empty(200)
+    });
     reply.headers.extend(blob.metadata);
     let mut reply = reply
         .with_header("content-type", blob.content_type)
         .with_header("x-ms-blob-type", "BlockBlob")
         .with_header("x-ms-access-tier", "Hot");
     reply.headers.extend(blob.properties);
-    Ok(lease::describe(call, &id, reply))
+    let lease = call.get(LEASE, &id);
+    for (name, text) in lease::describe(call, lease.as_ref()) {
+        reply = reply.with_header(&format!("x-ms-lease-{}", name.to_lowercase()), text);
+    }
+    Ok(reply)
+}
+
+/// All the bytes, or the range of them that the call asks for.
+fn content(call: &Call<'_>, bytes: Vec<u8>) -> Answer {
+    let header = call
+        .request
+        .header("x-ms-range")
+        .or(call.request.header("range"));
+    let range = header.and_then(|it| it.strip_prefix("bytes=")?.split_once('-'));
+    let Some((Ok(first), last)) = range.map(|(first, last)| (first.parse::<usize>(), last)) else {
+        return Ok(Reply::raw(200, bytes));
+    };
+    let length = bytes.len();
+    let last = last
+        .parse()
+        .unwrap_or(usize::MAX)
+        .min(length.saturating_sub(1));
+    let Some(part) = bytes.get(first..=last).filter(|it| !it.is_empty()) else {
+        let message = "The range specified is invalid for the current size of the resource.";
+        return Err(Error::new(416, "InvalidRange", message));
+    };
+    Ok(Reply::raw(206, part.to_vec())
+        .with_header("content-range", format!("bytes {first}-{last}/{length}")))
 }
 
 /// Replaces content and metadata. The lease stays.
 fn put(call: &mut Call<'_>) -> Answer {
+    let source = call.request.header("x-ms-copy-source");
+    let source = source.map(|url| copy_source(call, url)).transpose()?;
     let id = id(call)?;
     let old = call.newest(BLOB, &id);
     lease::check(call, &id, true)?;
-    check_conditions(call, old.as_ref())?;
+    conditions::check(call, old.as_ref())?;
+    let old = old.unwrap_or_default();
+    if let Some(source) = source {
+        return Ok(copy(
+            call,
+            &id,
+            Blob {
+                created: old.created,
+                version: old.version,
+                ..source
+            },
+        ));
+    }
     let content = match call.maybe::<String>("content")? {
         Some(given) if call.request.method.is_empty() => BASE64_STANDARD.encode(given),
         _ => BASE64_STANDARD.encode(&call.request.body),
@@ -172,35 +180,101 @@ fn put(call: &mut Call<'_>) -> Answer {
     let mut blob = Blob {
         content,
         content_type,
+        metadata: metadata(call),
         properties: BTreeMap::new(),
-        ..old.unwrap_or_default()
+        ..old
     };
     blob.set_properties(call);
     Ok(save(call, &id, blob, 201))
 }
 
+/// The blob or the snapshot at a URL. Only those in the fake can be copied.
+fn copy_source(call: &mut Call<'_>, url: &str) -> Result<Blob, Error> {
+    let source = Request::new("GET", url);
+    let Some(account) = source.host.strip_suffix(HOST_SUFFIX) else {
+        return Err(call.unserved("only a blob can be the source of a copy"));
+    };
+    let id = format!("{account}/{}", segments(&source.path).join("/"));
+    let found = match source
+        .query_params()
+        .get("snapshot")
+        .and_then(|it| it.as_str())
+    {
+        Some(time) => call.reference(SNAPSHOT, &format!("{id}?snapshot={time}")),
+        None => call.reference(BLOB, &id),
+    };
+    found.ok_or_else(|| {
+        Error::new(
+            404,
+            "CannotVerifyCopySource",
+            "The specified blob does not exist.",
+        )
+    })
+}
+
+/// A copy ends at once. It has its source's metadata, unless the call has some.
+fn copy(call: &mut Call<'_>, id: &str, mut blob: Blob) -> Reply {
+    let given = metadata(call);
+    if !given.is_empty() {
+        blob.metadata = given;
+    }
+    let progress = [
+        ("x-ms-copy-id", call.uuid()),
+        ("x-ms-copy-status", "success".to_owned()),
+    ];
+    let progress = progress.map(|(name, value)| (name.to_owned(), value));
+    blob.properties.extend(progress.clone());
+    blob.set_properties(call);
+    let mut reply = save(call, id, blob, 202);
+    reply.headers.extend(progress);
+    reply
+}
+
 fn set_properties(call: &mut Call<'_>) -> Answer {
     let (id, mut blob) = load(call)?;
     lease::check(call, &id, true)?;
+    conditions::check(call, Some(&blob))?;
     blob.content_type = call
         .maybe("x-ms-blob-content-type")?
         .unwrap_or(blob.content_type);
     blob.set_properties(call);
-    blob.version += 1;
+    Ok(save(call, &id, blob, 200))
+}
+
+/// Azure only accepts a move out of the archive, and takes hours over it. Here it is over at once.
+fn set_tier(call: &mut Call<'_>) -> Answer {
+    let (id, mut blob) = load(call)?;
+    lease::check(call, &id, true)?;
+    let is_archived = |blob: &Blob| {
+        blob.properties
+            .get("x-ms-access-tier")
+            .is_some_and(|it| it == "Archive")
+    };
+    let was_archived = is_archived(&blob);
+    blob.set_properties(call);
     call.put(BLOB, &id, &blob);
-    Ok(blob.tag(Reply::empty(200)))
+    Ok(Reply::empty(if was_archived && !is_archived(&blob) {
+        202
+    } else {
+        200
+    }))
 }
 
 fn set_metadata(call: &mut Call<'_>) -> Answer {
     let (id, blob) = load(call)?;
     lease::check(call, &id, true)?;
-    check_conditions(call, Some(&blob))?;
+    conditions::check(call, Some(&blob))?;
+    let blob = Blob {
+        metadata: metadata(call),
+        ..blob
+    };
     Ok(save(call, &id, blob, 200))
 }
 
 fn snapshot(call: &mut Call<'_>) -> Answer {
     let ((id, blob), time) = (load(call)?, format!("{:.7}", call.now));
     lease::check(call, &id, false)?;
+    conditions::check(call, Some(&blob))?;
     call.put(SNAPSHOT, &format!("{id}?snapshot={time}"), &blob);
     Ok(blob
         .tag(Reply::empty(201))
@@ -217,7 +291,7 @@ fn delete(call: &mut Call<'_>) -> Answer {
         return Ok(Reply::empty(202));
     }
     lease::check(call, &id, true)?;
-    check_conditions(call, Some(&blob))?;
+    conditions::check(call, Some(&blob))?;
     let which = call.maybe::<String>("x-ms-delete-snapshots")?;
     if which.is_none() && !call.scan(None, SNAPSHOT, &snapshots, |_| true).is_empty() {
         return Err(Error::new(
@@ -242,7 +316,7 @@ pub(super) fn remove_all(call: &mut Call<'_>, prefix: &str) {
 }
 
 /// The start of the ids of a container's blobs. Every container exists in an account that Resource Manager never had.
-fn container(call: &mut Call<'_>) -> Result<String, Error> {
+pub(super) fn container(call: &mut Call<'_>) -> Result<String, Error> {
     let name: String = call.param("container")?;
     if let Some((account, sort)) = account::managed(call)?.zip(Sort::of("blob")) {
         sort.read(call, Some(View::Reference), &account, &name)?;
@@ -263,36 +337,24 @@ pub(super) fn load(call: &mut Call<'_>) -> Result<(String, Blob), Error> {
         .ok_or_else(not_found)
 }
 
-/// Stores a blob with the call's metadata in place of its own.
-fn save(call: &mut Call<'_>, id: &str, mut blob: Blob, status: u16) -> Reply {
-    let metadata = call
-        .params
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| name.starts_with("x-ms-meta-"));
-    blob.metadata = metadata
+fn metadata(call: &Call<'_>) -> BTreeMap<String, String> {
+    let params = call.params.as_object().into_iter().flatten();
+    let metadata = params.filter(|(name, _)| name.starts_with("x-ms-meta-"));
+    metadata
         .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
-        .collect();
-    (blob.version, blob.modified) = (
-        blob.version + 1,
-        call.now.strftime("%a, %d %b %Y %T GMT").to_string(),
-    );
-    call.put(BLOB, id, &blob);
-    blob.tag(Reply::empty(status))
+        .collect()
 }
 
-fn check_conditions(call: &Call<'_>, blob: Option<&Blob>) -> Result<(), Error> {
-    let fits = |name: &str| {
-        call.request
-            .header(name)
-            .map(|tag| blob.is_some_and(|blob| tag == "*" || tag == blob.etag()))
-    };
-    if fits("if-match") == Some(false) || fits("if-none-match") == Some(true) {
-        let message = "The condition specified using HTTP conditional header(s) is not met.";
-        return Err(Error::new(412, "ConditionNotMet", message));
+/// Stores a blob as its next version.
+fn save(call: &mut Call<'_>, id: &str, mut blob: Blob, status: u16) -> Reply {
+    blob.version += 1;
+    blob.modified = call.now.strftime("%a, %d %b %Y %T GMT").to_string();
+    if blob.created.is_empty() {
+        blob.created.clone_from(&blob.modified);
     }
-    Ok(())
+    call.put(BLOB, id, &blob);
+    lease::forget_ended(call, id);
+    blob.tag(Reply::empty(status))
 }
 
 fn not_found() -> Error {

@@ -205,7 +205,14 @@ impl Sort {
     /// A name stays taken until the `reference` view shows that its last holder is deleted.
     fn create(&self, call: &mut Call<'_>) -> Answer {
         let account = account::required(call)?;
-        let id = self.id(&account, &call.param::<String>("name")?);
+        let name: String = call.param("name")?;
+        let is_allowed = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-';
+        // Azure's own containers, such as `$web`, start with a dollar sign.
+        if self.service != "table" && !name.trim_start_matches('$').chars().all(is_allowed) {
+            let message = "The specified resource name contains invalid characters.";
+            return Err(Error::new(400, "InvalidResourceName", message));
+        }
+        let id = self.id(&account, &name);
         let noun = self.noun;
         let conflict = |code: &str, what: &str| {
             Error::new(
@@ -214,7 +221,11 @@ impl Sort {
                 format!("The specified {} {what}.", noun.to_lowercase()),
             )
         };
-        if stored::read(call, None, &id).is_some() {
+        if let Some(old) = stored::read(call, None, &id) {
+            // A queue may be made again, with the same metadata.
+            if self.service == "queue" && old["properties"]["metadata"] == metadata(call) {
+                return Ok(Reply::empty(204));
+            }
             return Err(conflict("AlreadyExists", "already exists"));
         }
         if stored::read(call, Some(View::Reference), &id).is_some() {

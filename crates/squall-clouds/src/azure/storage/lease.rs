@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{blob, operation};
+use super::{blob, conditions, operation};
 use crate::azure::is_guid;
-use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, View};
+use crate::{Answer, Call, Catalog, Error, Kind, Object, Problem, Reply};
 
 pub(super) const LEASE: Kind<Lease> = Kind::new("azure.blob.lease");
 
 const LEASE_ID: &str = "x-ms-lease-id";
+const PROPOSED_ID: &str = "x-ms-proposed-lease-id";
+const BREAK_PERIOD: &str = "x-ms-lease-break-period";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Lease {
@@ -17,6 +19,21 @@ pub(super) struct Lease {
     since: i64,
     /// How long it lasts. `None` is for ever.
     seconds: Option<i64>,
+    /// A break has set its end. It can still be released, but not renewed.
+    #[serde(default)]
+    is_broken: bool,
+}
+
+impl Lease {
+    /// For how many more seconds it locks its blob. `None` is for ever.
+    fn time_left(&self, call: &Call<'_>) -> Option<i64> {
+        let end = self.since + self.seconds?;
+        Some((end - call.now.as_second()).max(0))
+    }
+
+    fn locks(&self, call: &Call<'_>) -> bool {
+        self.time_left(call) != Some(0)
+    }
 }
 
 pub(super) fn catalog() -> Catalog {
@@ -24,112 +41,130 @@ pub(super) fn catalog() -> Catalog {
     let object = Object::new(LEASE)
         .bookkeeping()
         .locked_when(|lease| lease["seconds"].is_null());
+    let action = |name: &str, handler: fn(&mut Call<'_>) -> Answer| {
+        let query = format!("?comp=lease&x-ms-lease-action={}", name.to_lowercase());
+        operation(&format!("{name}Lease"), "PUT", &query, handler)
+    };
     Catalog::default().objects([object]).operations([
-        operation(
-            "AcquireLease",
-            "PUT",
-            "?comp=lease&x-ms-lease-action=acquire",
-            acquire,
-        ),
-        operation(
-            "RenewLease",
-            "PUT",
-            "?comp=lease&x-ms-lease-action=renew",
-            renew,
-        ),
-        operation(
-            "ReleaseLease",
-            "PUT",
-            "?comp=lease&x-ms-lease-action=release",
-            release,
-        ),
-        operation(
-            "BreakLease",
-            "PUT",
-            "?comp=lease&x-ms-lease-action=break",
-            break_lease,
-        ),
+        action("Acquire", acquire),
+        action("Renew", renew),
+        action("Change", change).behind_stubs(),
+        action("Release", release),
+        action("Break", break_lease),
     ])
 }
 
 fn acquire(call: &mut Call<'_>) -> Answer {
-    let (blob, _) = blob::load(call)?;
+    let blob = leasable(call)?;
     let seconds = match call.param("x-ms-lease-duration")? {
         -1 => None,
         seconds @ 15..=60 => Some(seconds),
         _ => return Err(invalid_header("x-ms-lease-duration")),
     };
-    let id = match call.maybe::<String>("x-ms-proposed-lease-id")? {
-        Some(id) if is_guid(&id) => id,
-        Some(_) => return Err(invalid_header("x-ms-proposed-lease-id")),
-        None => call.uuid(),
-    };
-    if active(call, None, &blob).is_some_and(|lease| lease.id != id) {
-        return Err(Error::new(
-            409,
-            "LeaseAlreadyPresent",
-            "There is already a lease present.",
-        ));
+    let id = proposed_id(call)?.unwrap_or_else(|| call.uuid());
+    match call.newest(LEASE, &blob).filter(|old| old.locks(call)) {
+        Some(old) if old.id != id => {
+            let message = "There is already a lease present.";
+            return Err(Error::new(409, "LeaseAlreadyPresent", message));
+        }
+        Some(old) if old.is_broken => return Err(breaking("Acquired")),
+        _ => {}
     }
-    call.put(
-        LEASE,
-        &blob,
-        &Lease {
-            id: id.clone(),
-            since: call.now.as_second(),
-            seconds,
-        },
-    );
-    Ok(Reply::empty(201).with_header(LEASE_ID, id))
+    let lease = Lease {
+        id,
+        since: call.now.as_second(),
+        seconds,
+        is_broken: false,
+    };
+    call.put(LEASE, &blob, &lease);
+    Ok(Reply::empty(201).with_header(LEASE_ID, lease.id))
 }
 
 fn renew(call: &mut Call<'_>) -> Answer {
-    let (blob, mut lease) = held(call)?;
+    let (blob, mut lease) = held(call, None)?;
+    if lease.is_broken {
+        let message =
+            "The lease ID matched, but the lease has been broken explicitly and cannot be renewed.";
+        return Err(Error::new(409, "LeaseIsBrokenAndCannotBeRenewed", message));
+    }
     lease.since = call.now.as_second();
     call.put(LEASE, &blob, &lease);
     Ok(Reply::empty(200).with_header(LEASE_ID, lease.id))
 }
 
+fn change(call: &mut Call<'_>) -> Answer {
+    let id =
+        proposed_id(call)?.ok_or_else(|| call.error(Problem::Missing(PROPOSED_ID.to_owned())))?;
+    let (blob, lease) = held(call, Some(&id))?;
+    if !lease.locks(call) {
+        return Err(absent(409, "Lease"));
+    }
+    if lease.is_broken {
+        return Err(breaking("Changed"));
+    }
+    let lease = Lease { id, ..lease };
+    call.put(LEASE, &blob, &lease);
+    Ok(Reply::empty(200).with_header(LEASE_ID, lease.id))
+}
+
 fn release(call: &mut Call<'_>) -> Answer {
-    let (blob, _) = held(call)?;
+    let (blob, _) = held(call, None)?;
     call.delete(LEASE, &blob);
     Ok(Reply::empty(200))
 }
 
-/// A lease is broken at once, whatever period is asked for.
+/// A lease ends after the period that is asked for, or sooner if it would have. With no period, an endless one ends at
+/// once.
 fn break_lease(call: &mut Call<'_>) -> Answer {
-    let (blob, _) = blob::load(call)?;
-    call.newest(LEASE, &blob)
-        .ok_or_else(|| absent(409, "Lease"))?;
-    call.delete(LEASE, &blob);
-    Ok(Reply::empty(202).with_header("x-ms-lease-time", "0"))
-}
-
-/// The blob that the call names, and its lease, whose id the call must have.
-fn held(call: &mut Call<'_>) -> Result<(String, Lease), Error> {
-    let ((blob, _), id) = (blob::load(call)?, call.param::<String>(LEASE_ID)?);
+    let blob = leasable(call)?;
+    let period = call.maybe::<i64>(BREAK_PERIOD)?;
+    if period.is_some_and(|period| !(0..=60).contains(&period)) {
+        return Err(invalid_header(BREAK_PERIOD));
+    }
     let lease = call
         .newest(LEASE, &blob)
         .ok_or_else(|| absent(409, "Lease"))?;
-    if lease.id == id {
-        Ok((blob, lease))
-    } else {
-        Err(mismatch(409, "Lease"))
+    let seconds = period
+        .into_iter()
+        .chain(lease.time_left(call))
+        .min()
+        .unwrap_or(0);
+    let lease = Lease {
+        id: lease.id,
+        since: call.now.as_second(),
+        seconds: Some(seconds),
+        is_broken: true,
+    };
+    call.put(LEASE, &blob, &lease);
+    Ok(Reply::empty(202).with_header("x-ms-lease-time", seconds.to_string()))
+}
+
+/// The id of the blob that the call names, which must meet the call's conditions.
+fn leasable(call: &mut Call<'_>) -> Result<String, Error> {
+    let (id, blob) = blob::load(call)?;
+    conditions::check(call, Some(&blob))?;
+    Ok(id)
+}
+
+fn proposed_id(call: &Call<'_>) -> Result<Option<String>, Error> {
+    match call.maybe::<String>(PROPOSED_ID)? {
+        Some(id) if !is_guid(&id) => Err(invalid_header(PROPOSED_ID)),
+        id => Ok(id),
     }
 }
 
-fn active(call: &mut Call<'_>, view: Option<View>, blob: &str) -> Option<Lease> {
-    let now = call.now.as_second();
-    call.read(view, LEASE, blob).filter(|lease| {
-        lease
-            .seconds
-            .is_none_or(|seconds| now < lease.since + seconds)
-    })
+/// The blob that the call names, and its lease, whose id must be the call's or else `other_id`.
+fn held(call: &mut Call<'_>, other_id: Option<&str>) -> Result<(String, Lease), Error> {
+    let (blob, id) = (leasable(call)?, call.param::<String>(LEASE_ID)?);
+    let lease = call.newest(LEASE, &blob);
+    let lease = lease.filter(|lease| lease.id == id || Some(lease.id.as_str()) == other_id);
+    Ok((blob, lease.ok_or_else(|| mismatch(409, "Lease"))?))
 }
 
 /// Checks the lease id of a call on a blob. Only one that `writes` must have it.
 pub(super) fn check(call: &mut Call<'_>, blob: &str, writes: bool) -> Result<(), Error> {
-    match (active(call, None, blob), call.maybe::<String>(LEASE_ID)?) {
+    let lease = call.newest(LEASE, blob).filter(|it| it.locks(call));
+    match (lease, call.maybe::<String>(LEASE_ID)?) {
         (Some(lease), Some(id)) if lease.id != id => Err(mismatch(412, "Blob")),
         (None, Some(_)) => Err(absent(412, "Blob")),
         (Some(_), None) if writes => {
@@ -140,24 +175,38 @@ pub(super) fn check(call: &mut Call<'_>, blob: &str, writes: bool) -> Result<(),
     }
 }
 
-/// Adds the headers that say whether a blob is leased.
-pub(super) fn describe(call: &mut Call<'_>, blob: &str, reply: Reply) -> Reply {
-    let Some(lease) = active(call, Some(View::Get), blob) else {
-        return reply
-            .with_header("x-ms-lease-status", "unlocked")
-            .with_header("x-ms-lease-state", "available");
+/// A blob that is written forgets a lease that has ended, so that nobody can renew it.
+pub(super) fn forget_ended(call: &mut Call<'_>, blob: &str) {
+    if call.newest(LEASE, blob).is_some_and(|it| !it.locks(call)) {
+        call.delete(LEASE, blob);
+    }
+}
+
+/// The status and the state of a blob's lease, and its duration if it is leased, each by that name.
+pub(super) fn describe(
+    call: &Call<'_>,
+    lease: Option<&Lease>,
+) -> Vec<(&'static str, &'static str)> {
+    let (status, state) = match lease.map(|it| (it.locks(call), it.is_broken)) {
+        None => ("unlocked", "available"),
+        Some((true, false)) => ("locked", "leased"),
+        Some((true, true)) => ("locked", "breaking"),
+        Some((false, false)) => ("unlocked", "expired"),
+        Some((false, true)) => ("unlocked", "broken"),
     };
-    let reply = reply
-        .with_header("x-ms-lease-status", "locked")
-        .with_header("x-ms-lease-state", "leased");
-    reply.with_header(
-        "x-ms-lease-duration",
-        if lease.seconds.is_some() {
-            "fixed"
-        } else {
-            "infinite"
-        },
-    )
+    let mut facts = vec![("Status", status), ("State", state)];
+    if let Some(lease) = lease.filter(|_| state == "leased") {
+        facts.push(("Duration", lease.seconds.map_or("infinite", |_| "fixed")));
+    }
+    facts
+}
+
+fn breaking(verb: &str) -> Error {
+    let message = format!(
+        "The lease ID matched, but the lease is currently in breaking state and cannot be {}.",
+        verb.to_lowercase()
+    );
+    Error::new(409, format!("LeaseIsBreakingAndCannotBe{verb}"), message)
 }
 
 fn absent(status: u16, during: &str) -> Error {

@@ -3,8 +3,10 @@
 mod account;
 mod backend;
 mod blob;
+mod conditions;
 mod containers;
 mod lease;
+mod listing;
 mod settings;
 
 use jiff::Timestamp;
@@ -131,6 +133,10 @@ pub(super) fn identify(request: &Request, routes: &Routes) -> Option<Identified>
         {
             return Some(Identified::unrouted(request));
         }
+    }
+    // Nor must a call on a share's snapshot be taken for one on the share.
+    if asked.params.get("sharesnapshot").is_some() {
+        return Some(Identified::unrouted(request));
     }
     if asked.op == "azure.table.CreateTable" {
         asked.params["name"] = request.decode_body().unwrap_or_default()["TableName"].clone();

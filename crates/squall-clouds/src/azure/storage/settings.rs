@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use quick_xml::events::Event;
 use serde::{Deserialize, Serialize};
 
 use super::containers::Sort;
@@ -28,22 +29,32 @@ struct Row {
     default_headers: &'static [(&'static str, &'static str)],
 }
 
+/// The properties of a service before any is set, with those that only this service has.
+macro_rules! service_properties {
+    ($own:literal) => {
+        concat!(
+            "<StorageServiceProperties>\
+            <Logging><Version>1.0</Version><Read>false</Read><Write>false</Write><Delete>false</Delete>\
+            <RetentionPolicy><Enabled>false</Enabled></RetentionPolicy></Logging>\
+            <HourMetrics><Version>1.0</Version><Enabled>false</Enabled>\
+            <RetentionPolicy><Enabled>false</Enabled></RetentionPolicy></HourMetrics>\
+            <MinuteMetrics><Version>1.0</Version><Enabled>false</Enabled>\
+            <RetentionPolicy><Enabled>false</Enabled></RetentionPolicy></MinuteMetrics><Cors/>",
+            $own,
+            "</StorageServiceProperties>"
+        )
+    };
+}
+
 const SERVICE_PROPERTIES: Row = Row {
-    service: "blob",
+    service: "queue",
     noun: "ServiceProperties",
     routes: [
         "GET /?restype=service&comp=properties",
         "PUT /?restype=service&comp=properties",
     ],
     status: 202,
-    default_body: "<StorageServiceProperties>\
-        <Logging><Version>1.0</Version><Read>false</Read><Write>false</Write><Delete>false</Delete>\
-        <RetentionPolicy><Enabled>false</Enabled></RetentionPolicy></Logging>\
-        <HourMetrics><Version>1.0</Version><Enabled>false</Enabled>\
-        <RetentionPolicy><Enabled>false</Enabled></RetentionPolicy></HourMetrics>\
-        <MinuteMetrics><Version>1.0</Version><Enabled>false</Enabled>\
-        <RetentionPolicy><Enabled>false</Enabled></RetentionPolicy></MinuteMetrics>\
-        <Cors/><StaticWebsite><Enabled>false</Enabled></StaticWebsite></StorageServiceProperties>",
+    default_body: service_properties!(""),
     default_headers: &[],
 };
 const TABLE_ACL: Row = Row {
@@ -58,7 +69,11 @@ const TABLE_ACL: Row = Row {
 static ROWS: [Row; 6] = [
     SERVICE_PROPERTIES,
     Row {
-        service: "queue",
+        service: "blob",
+        default_body: service_properties!(
+            "<DeleteRetentionPolicy><Enabled>false</Enabled></DeleteRetentionPolicy>\
+            <StaticWebsite><Enabled>false</Enabled></StaticWebsite>"
+        ),
         ..SERVICE_PROPERTIES
     },
     Row {
@@ -151,7 +166,16 @@ impl Row {
     fn set(&self, call: &mut Call<'_>) -> Answer {
         let key = self.key(call)?;
         let mut setting = call.newest(SETTING, &key).unwrap_or_else(|| self.default());
-        setting.body = String::from_utf8_lossy(&call.request.body).into_owned();
+        let sent = String::from_utf8_lossy(&call.request.body).into_owned();
+        setting.body = if self.noun == SERVICE_PROPERTIES.noun {
+            let message = "XML specified is not syntactically valid.";
+            overlay(&setting.body, &sent)
+                .ok_or_else(|| Error::new(400, "InvalidXmlDocument", message))?
+        } else if sent.is_empty() {
+            self.default().body
+        } else {
+            sent
+        };
         for (name, value) in &mut setting.headers {
             if let Some(sent) = call.request.header(name).filter(|it| !it.is_empty()) {
                 sent.clone_into(value);
@@ -159,5 +183,39 @@ impl Row {
         }
         call.put(SETTING, &key, &setting);
         Ok(Reply::empty(self.status))
+    }
+}
+
+/// A service keeps each of its properties that a request leaves out.
+fn overlay(old: &str, sent: &str) -> Option<String> {
+    let mut all = sections(old)?;
+    all.extend(sections(sent)?);
+    let all = String::from_iter(all.into_values());
+    Some(format!(
+        "{XML_DECLARATION}<StorageServiceProperties>{all}</StorageServiceProperties>"
+    ))
+}
+
+/// The text of each child of a document's root, by its name.
+fn sections(xml: &str) -> Option<BTreeMap<String, &str>> {
+    let xml = xml.trim_start_matches('\u{feff}');
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let mut sections = BTreeMap::new();
+    let mut is_in_root = false;
+    loop {
+        let start = reader.buffer_position() as usize;
+        let child = match reader.read_event().ok()? {
+            Event::Start(_) if !is_in_root => {
+                is_in_root = true;
+                continue;
+            }
+            Event::Start(child) => reader.read_to_end(child.name()).ok().map(|_| child)?,
+            Event::Empty(child) if is_in_root => child,
+            Event::Empty(_) | Event::End(_) => return Some(sections),
+            Event::Eof => return None,
+            _ => continue,
+        };
+        let name: String = child.local_name().as_ref().to_owned();
+        sections.insert(name, xml.get(start..reader.buffer_position() as usize)?);
     }
 }

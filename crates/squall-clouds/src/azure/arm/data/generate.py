@@ -110,6 +110,12 @@ def status(operations: list[Operation], preferred: list[int]) -> str:
     return f"{best}+" if any(it.long_running for it in operations) else str(best)
 
 
+def put_statuses(operations: list[Operation]) -> str:
+    """Where every client accepts both, 201 is for a new resource and 200 for a change."""
+    tells_apart = operations and all({200, 201} <= it.statuses for it in operations)
+    return ("201/" if tells_apart else "") + status(operations, PREFERRED)
+
+
 def imported_types(checkout: Path) -> Iterator[str]:
     """The types that some resource type of the provider stands for, by the id that its page imports."""
     for page in checkout.glob("website/docs/r/*"):
@@ -182,7 +188,7 @@ def columns(key: str, types: dict[str, Type], imported: set[str]) -> list[str] |
     is_part = not known["DELETE"] or key.count("/") > 1 and key not in imported
     return [
         own.name,
-        status(known["PUT"], PREFERRED),
+        put_statuses(known["PUT"]),
         status(known["PATCH"], PREFERRED),
         status(known["DELETE"], [202, 200, 204] if polls_delete else [200, 204, 202]),
         (",".join(sorted(own.fixed_names)) or "current,default") if is_setting else "-",
