@@ -9,6 +9,7 @@ mod shard;
 mod attach;
 mod bisect;
 mod check;
+mod compare;
 mod completions;
 mod doctor;
 mod exec;
@@ -38,6 +39,8 @@ pub enum Command {
     Explore(explore::Args),
     /// Find the release at which a case's outcome changes
     Bisect(bisect::Args),
+    /// Hold the fakes to a debug log or a recording of a real cloud, and measure what that cloud did
+    Compare(compare::Args),
     /// Run any command against the fakes, such as `go test ./...`
     Exec(exec::Args),
     /// Keep the fakes up, and print the environment that sends a client to them
@@ -61,7 +64,12 @@ impl Command {
     pub fn starts_by_reading(&self) -> bool {
         matches!(
             self,
-            Self::Run(_) | Self::Check(_) | Self::List(_) | Self::Replay(_) | Self::Review(_)
+            Self::Run(_)
+                | Self::Compare(_)
+                | Self::Check(_)
+                | Self::List(_)
+                | Self::Replay(_)
+                | Self::Review(_)
         )
     }
 
@@ -73,6 +81,7 @@ impl Command {
             Self::Replay(args) => replay::run(args, cancel),
             Self::Explore(args) => explore::run(args, cancel),
             Self::Bisect(args) => bisect::run(args, cancel),
+            Self::Compare(args) => compare::run(args),
             Self::Exec(args) => exec::run(args, cancel),
             Self::Serve(args) => serve::run(args, cancel),
             Self::Init(args) => init::run(args),

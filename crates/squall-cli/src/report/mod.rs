@@ -1,5 +1,6 @@
 //! Outcomes, for people and for other programs.
 
+pub mod comparison;
 pub mod exploration;
 pub mod github;
 pub mod html;
