@@ -7,8 +7,8 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use super::{USER_NAME, account, op, required, text, tokens};
-use crate::{Answer, Call, Catalog, Checked, Error, Operation, Reply, Request, TokenKind};
+use super::{USER_NAME, WORKSPACE_HOST, account, op, required, text, tokens};
+use crate::{Answer, Call, Catalog, Checked, Error, Operation, Reply, Request, TokenKind, View};
 
 const OAUTH: &str = "databricks.oauth";
 
@@ -41,6 +41,7 @@ pub(super) fn catalog() -> Catalog {
             op("oauth.CreateToken", &token, create_token).public(),
             Operation::new("databricks.azure.GetWorkspace", get_azure_workspace).route(resource),
         ])
+        .data_sources(["databricks_current_config"])
         .tokens([TokenKind::new(OAUTH, Duration::from_secs(3600))
             .fresh(|call| call.issue(OAUTH, None, json!({"sub": CLIENT_ID})).token)
             .symptom("Invalid access token")
@@ -64,7 +65,9 @@ pub(super) fn authenticate(call: &mut Call<'_>) -> Result<Value, Error> {
             return Err(Error::new(401, "401", message));
         }
     };
-    Ok(json!({"workspace": account::workspace_at(call).to_string(), "name": name}))
+    let workspace = account::workspace_at(call);
+    account::check_ready(call, &workspace)?;
+    Ok(json!({"workspace": workspace, "name": name}))
 }
 
 fn bearer_of(call: &mut Call<'_>, token: &Checked) -> Result<String, Error> {
@@ -104,6 +107,14 @@ fn origin(request: &Request) -> String {
     }
 }
 
+/// The host of a call, or the usual one for a call that came with none.
+pub(super) fn host_of(request: &Request) -> &str {
+    match request.host.is_empty() {
+        true => WORKSPACE_HOST,
+        false => &request.host,
+    }
+}
+
 /// The cloud that a host is in.
 pub(super) fn cloud_of(request: &Request) -> &'static str {
     match &request.host {
@@ -115,12 +126,16 @@ pub(super) fn cloud_of(request: &Request) -> &'static str {
 
 fn get_metadata(call: &mut Call<'_>) -> Answer {
     let (origin, cloud) = (origin(call.request), cloud_of(call.request));
-    Ok(Reply::ok(if call.request.host.starts_with("accounts") {
-        json!({"host_type": "account", "cloud": cloud, "oidc_endpoint": origin + "/oidc/accounts/{account_id}"})
-    } else {
-        let id = account::workspace_at(call).to_string();
-        json!({"host_type": "workspace", "cloud": cloud, "oidc_endpoint": origin + "/oidc", "workspace_id": id})
-    }))
+    let is_unified = account::is_unified_host(call);
+    Ok(Reply::ok(
+        if is_unified || call.request.host.starts_with("accounts") {
+            let host_type = if is_unified { "unified" } else { "account" };
+            json!({"host_type": host_type, "cloud": cloud, "oidc_endpoint": origin + "/oidc/accounts/{account_id}"})
+        } else {
+            let id = account::workspace_at(call);
+            json!({"host_type": "workspace", "cloud": cloud, "oidc_endpoint": origin + "/oidc", "workspace_id": id})
+        },
+    ))
 }
 
 fn get_endpoints(call: &mut Call<'_>) -> Answer {
@@ -160,8 +175,17 @@ fn create_token(call: &mut Call<'_>) -> Answer {
     })))
 }
 
-/// Resource Manager tells a client that has only a resource id where its workspace is.
+/// Resource Manager tells a client that has only a resource id where its workspace is. One that this run did not make
+/// is taken to be the shared workspace.
 fn get_azure_workspace(call: &mut Call<'_>) -> Answer {
+    let path = &call.request.path;
+    if account::in_azure(call, None, "id", path).is_some() {
+        let message = format!("The Resource '{path}' was not found.");
+        let workspace = account::in_azure(call, Some(View::Get), "id", path);
+        return workspace
+            .map(Reply::ok)
+            .ok_or_else(|| Error::new(404, "ResourceNotFound", message));
+    }
     let (name, id) = (required(call, "name")?, text(&call.caller["workspace"]));
     Ok(Reply::ok(json!({
         "name": name,

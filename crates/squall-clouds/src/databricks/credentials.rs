@@ -1,12 +1,14 @@
-//! The account's credential configurations: AWS roles that Databricks may assume.
+//! The AWS roles that Databricks may use: the account's credential configurations, and a workspace's instance profiles.
 
 use serde_json::{Value, json};
 
+use super::types::{self, Change, Logic, TYPES};
 use super::{ACCOUNT_ID, done, not_found, op, required, text};
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, View};
 
-const CREDENTIAL: Kind = Kind::new("databricks.account.credential");
+pub(super) const CREDENTIAL: Kind = Kind::new("databricks.account.credential");
 const ROLE: Kind = Kind::new("aws.iam.role");
+const PROFILE: Kind = Kind::new("aws.iam.instance_profile");
 const ROLE_POLICIES: [Kind; 2] = [
     Kind::new("aws.iam.role_policy"),
     Kind::new("aws.iam.role_policy_attachment"),
@@ -31,10 +33,54 @@ pub(super) fn catalog() -> Catalog {
             CREDENTIAL,
             |it| vec![Claim::owns(CREDENTIAL, text(&it["credentials_id"]))],
         )])
+        .data_sources(["databricks_mws_credentials"])
+}
+
+/// Whether an object that `wanted` accepts exists, and Databricks does not see it yet.
+pub(super) fn is_still_spreading(
+    call: &mut Call<'_>,
+    kind: Kind<'_>,
+    prefix: &str,
+    wanted: impl Fn(&Value) -> bool,
+) -> bool {
+    let [seen, real] =
+        [Some(View::Reference), None].map(|view| call.scan(view, kind, prefix, &wanted));
+    real.iter()
+        .any(|(id, _)| seen.iter().all(|(other, _)| other != id))
+}
+
+pub(super) struct InstanceProfiles;
+
+impl Logic for InstanceProfiles {
+    /// Databricks asks EC2 for a dry run with the profile, which needs the profile to hold a role.
+    fn before_save(
+        &self,
+        call: &mut Call<'_>,
+        change: Change<'_>,
+        profile: &mut Value,
+    ) -> Result<(), Error> {
+        let is_given = call.request.method.is_empty();
+        if change.old.is_some() || is_given || profile["skip_validation"] == true {
+            return Ok(());
+        }
+        let arn = text(&profile["instance_profile_arn"]);
+        let seen = call.scan(Some(View::Reference), PROFILE, "", |it| it["Arn"] == arn);
+        if seen
+            .iter()
+            .any(|(_, it)| !crate::fields::items(it, "Roles").is_empty())
+        {
+            return Ok(());
+        }
+        let message = format!(
+            "Verification of the instance profile failed. AWS error: Value ({arn}) for parameter \
+            iamInstanceProfile.arn is invalid. Invalid IAM Instance Profile ARN"
+        );
+        Err(Error::new(400, "DRY_RUN_FAILED", message))
+    }
 }
 
 /// Whether the fake AWS, as Databricks sees it, has this role with all its policies. What they allow is not checked.
-fn can_assume(call: &mut Call<'_>, arn: &str) -> bool {
+pub(super) fn can_assume(call: &mut Call<'_>, arn: &str) -> bool {
     let Some((id, _)) = call
         .scan(Some(View::Reference), ROLE, "", |role| role["Arn"] == arn)
         .pop()
@@ -106,5 +152,8 @@ fn get(call: &mut Call<'_>) -> Answer {
 fn delete(call: &mut Call<'_>) -> Answer {
     let (id, _) = load(call, None)?;
     call.delete(CREDENTIAL, &id);
-    done()
+    match TYPES.release(call, CREDENTIAL.name(), &id, &id)? {
+        Some(holder) => Err(types::in_use(&id, holder)),
+        None => done(),
+    }
 }

@@ -1,21 +1,33 @@
 //! Fake Databricks: one account, and its workspaces.
 //!
-//! The id of an object starts with its scope, which is `account` or the id of a workspace.
+//! The id of an object starts with its scope, which is `account`, or the id of a workspace or a metastore.
 
 mod account;
 mod auth;
 mod clusters;
 mod credentials;
 mod environment;
-mod metastores;
+mod files;
+mod jobs;
+mod multipart;
 mod permissions;
+mod pipelines;
 mod policies;
 mod provider;
+mod query;
+mod repos;
+mod rules;
 mod scim;
 mod secrets;
+mod settings;
+mod sql;
 mod tokens;
+mod types;
+mod unity;
 mod workspace;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::provider::PROVIDERS;
@@ -55,35 +67,52 @@ impl Cloud for Databricks {
     }
 
     fn catalog(&self) -> Catalog {
-        let identity = [
+        // These were added after the first release, so a stub that a scenario has for one of them still answers.
+        let newer = [
+            rules::catalog(),
+            files::catalog(),
+            clusters::libraries::catalog(),
+            jobs::catalog(),
+            sql::catalog(),
+            settings::catalog(),
+            unity::catalog(),
+        ];
+        let mut newer = newer.into_iter().fold(types::catalog(), Catalog::and);
+        newer.operations = newer
+            .operations
+            .into_iter()
+            .map(Operation::behind_stubs)
+            .collect();
+        let parts = [
             auth::catalog().advice(provider::ADVICE),
             tokens::catalog(),
             scim::catalog(),
             permissions::catalog(),
-        ];
-        let workspace = [
             workspace::catalog(),
             clusters::catalog(),
             policies::catalog(),
             secrets::catalog(),
-        ];
-        let account = [
             account::catalog(),
-            metastores::catalog(),
+            unity::metastores::catalog(),
             credentials::catalog(),
+            newer,
         ];
-        identity
-            .into_iter()
-            .chain(workspace)
-            .chain(account)
-            .fold(Catalog::default(), Catalog::and)
+        parts.into_iter().fold(Catalog::default(), Catalog::and)
     }
 
     /// The providers that manage a workspace in Azure get it from Resource Manager, which knows whether it exists.
     fn identify(&self, request: &Request, routes: &Routes) -> Option<Identified> {
         let client = request.header("user-agent").unwrap_or_default();
         let manages_azure = client.contains("terraform-provider-az");
-        routes.identify(request).filter(|_| !manages_azure)
+        let identified = routes.identify(request).filter(|_| !manages_azure)?;
+        match identified
+            .malformed
+            .as_ref()
+            .and_then(|_| multipart::as_json(request))
+        {
+            Some(in_json) => routes.identify(&in_json),
+            None => Some(identified),
+        }
     }
 
     fn authenticate(&self, call: &mut Call<'_>) -> Result<Value, Error> {
@@ -156,27 +185,30 @@ impl Cloud for Databricks {
     }
 }
 
-/// A row of a table of operations. A route is `METHOD /path`, where `2.x` stands for both 2.0 and 2.1.
+/// A row of a table of operations, with its routes as [`routes_of`] takes them.
 fn op(
     name: &str,
     routes: &[&str],
     handler: impl Fn(&mut Call<'_>) -> Answer + Send + Sync + 'static,
 ) -> Operation {
-    let versions = |route: &&str| match route.contains("/2.x/") {
-        true => vec![
-            route.replace("/2.x/", "/2.0/"),
-            route.replace("/2.x/", "/2.1/"),
-        ],
-        false => vec![route.to_string()],
+    let short_name = name.to_owned();
+    let operation = Operation::new(format!("databricks.{name}"), move |call| {
+        query::check(call, &short_name)?;
+        handler(call)
+    });
+    let routes = routes.iter().flat_map(|route| routes_of(route));
+    routes.fold(operation, Operation::route)
+}
+
+/// The routes for `METHOD /path`, where `2.x` stands for each version of that API.
+fn routes_of(route: &str) -> Vec<String> {
+    let route = route.replacen(' ', &format!(" {HOSTS}"), 1);
+    let versions: &[&str] = match route.split_once("/2.x/") {
+        Some((_, path)) if path.starts_with("jobs/") => &["2.0", "2.1", "2.2"],
+        Some(_) => &["2.0", "2.1"],
+        None => return vec![route],
     };
-    let routes = routes
-        .iter()
-        .flat_map(versions)
-        .map(|route| route.replacen(' ', &format!(" {HOSTS}"), 1));
-    routes.fold(
-        Operation::new(format!("databricks.{name}"), handler),
-        Operation::route,
-    )
+    versions.iter().map(|it| route.replace("2.x", it)).collect()
 }
 
 /// The reply of an operation that has nothing to say.
@@ -240,6 +272,12 @@ fn one_of(name: &str, given: String, words: &[&str]) -> Result<String, Error> {
             words.join(", ")
         ))),
     }
+}
+
+/// The bytes of a file that a request has in base64.
+fn decode(content: &str) -> Result<Vec<u8>, Error> {
+    let bytes = BASE64_STANDARD.decode(content);
+    bytes.map_err(|error| invalid(format!("Content is not valid base64: {error}")))
 }
 
 /// Those of the named fields that are set.

@@ -29,6 +29,8 @@ pub(crate) const PROVIDERS: &[Provider] = &[Provider {
         "databricks_aws_assume_role_policy",
         "databricks_aws_crossaccount_policy",
         "databricks_aws_bucket_policy",
+        "databricks_aws_unity_catalog_assume_role_policy",
+        "databricks_aws_unity_catalog_policy",
     ],
     builtin_names: &["users", "admins"],
     any_resource: Some("databricks_directory"),

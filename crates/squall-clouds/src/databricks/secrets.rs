@@ -14,7 +14,11 @@ const ACL: Kind = Kind::new("databricks.secrets.acl");
 
 pub(super) fn catalog() -> Catalog {
     fn within(attributes: &Value, name: &str) -> String {
-        format!("{}/{}", text(&attributes["scope"]), text(&attributes[name]))
+        format!(
+            "{}/{}",
+            escape(&text(&attributes["scope"])),
+            text(&attributes[name])
+        )
     }
     Catalog::default()
         .operations([
@@ -88,7 +92,7 @@ pub(super) fn catalog() -> Catalog {
         ])
         .resources([
             Resource::new("databricks_secret_scope", SCOPE, |it| {
-                vec![claim(SCOPE, text(&it["id"]))]
+                vec![claim(SCOPE, escape(&text(&it["id"])))]
             }),
             Resource::new("databricks_secret", SECRET, |it| {
                 vec![claim(SECRET, within(it, "key"))]
@@ -106,16 +110,22 @@ pub(super) fn forget_principal(call: &mut Call<'_>, workspace: &str, name: &str)
     });
 }
 
-fn name_of(call: &Call<'_>, field: &str) -> Result<String, Error> {
+/// A scope's name as part of a key, so that the scope `a` does not seem to hold what is in `a/b`.
+fn escape(scope: &str) -> String {
+    scope.replace('/', "%2F")
+}
+
+/// A name of letters, digits and `marks`.
+fn name_of(call: &Call<'_>, field: &str, marks: &str) -> Result<String, Error> {
     let name = required(call, field)?;
     match name.len() <= 128
         && name
             .chars()
-            .all(|it| it.is_ascii_alphanumeric() || "-_@.".contains(it))
+            .all(|it| it.is_ascii_alphanumeric() || marks.contains(it))
     {
         true => Ok(name),
         false => Err(invalid(format!(
-            "The {field} must be at most 128 letters, digits, dashes, underscores, @ and periods."
+            "The {field} must be at most 128 letters, digits and characters of {marks}"
         ))),
     }
 }
@@ -123,15 +133,15 @@ fn name_of(call: &Call<'_>, field: &str) -> Result<String, Error> {
 /// The id of the scope that a call names.
 fn scope(call: &mut Call<'_>, view: Option<View>) -> Result<String, Error> {
     let name = required(call, "scope")?;
-    let id = key(call, &name);
+    let id = key(call, &escape(&name));
     call.read(view, SCOPE, &id)
         .map(|_| id)
         .ok_or_else(|| not_found(format!("Scope {name} does not exist!")))
 }
 
 fn create_scope(call: &mut Call<'_>) -> Answer {
-    let name = name_of(call, "scope")?;
-    let id = key(call, &name);
+    let name = name_of(call, "scope", "-_@./")?;
+    let id = key(call, &escape(&name));
     if call.newest(SCOPE, &id).is_some() {
         return Err(already_exists(format!("Scope {name} already exists!")));
     }
@@ -178,7 +188,10 @@ fn delete_scope(call: &mut Call<'_>) -> Answer {
 
 /// The value is not kept: the API never gives it back to a provider.
 fn put_secret(call: &mut Call<'_>) -> Answer {
-    let (scope, name) = (scope(call, Some(View::Reference))?, name_of(call, "key")?);
+    let (scope, name) = (
+        scope(call, Some(View::Reference))?,
+        name_of(call, "key", "-_@.")?,
+    );
     call.maybe::<String>("bytes_value")?
         .map_or_else(|| call.param::<String>("string_value"), Ok)?;
     let secret = json!({"key": name, "last_updated_timestamp": call.now.as_millisecond()});

@@ -1,17 +1,19 @@
-//! A workspace's tree of directories and notebooks.
+//! A workspace's tree of directories, notebooks and files.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use super::{
-    already_exists, caller_of, claim, done, fixed_number, invalid, key, not_found, number, one_of,
-    op, permissions, pick, required, text,
+    already_exists, caller_of, claim, decode, done, fixed_number, invalid, key, not_found, number,
+    one_of, op, permissions, pick, repos, required, text,
 };
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, View};
 
 pub(super) const DIRECTORY: Kind = Kind::new("databricks.workspace.directory");
 pub(super) const NOTEBOOK: Kind = Kind::new("databricks.workspace.notebook");
+pub(super) const FILE: Kind = Kind::new("databricks.workspace.file");
+
+/// The first line of a notebook's source has this in a comment.
+const NOTEBOOK_MARK: &str = "Databricks notebook source";
 
 /// What every workspace starts with, besides the caller's home. Paths are kept without their first slash.
 const ROOTS: [&str; 4] = ["", "Repos", "Shared", "Users"];
@@ -50,8 +52,18 @@ pub(super) fn catalog() -> Catalog {
                 &["POST /api/2.0/workspace/delete"],
                 delete,
             ),
+            op(
+                "workspace.CreateHomeFolder",
+                &["PUT /api/2.0/workspace/user/{id}/homefolder"],
+                make_home,
+            )
+            .behind_stubs(),
         ])
         .objects([
+            Object::new(FILE).symptom(
+                "databricks.workspace.GetStatus",
+                &format!("workspace file: {missing}"),
+            ),
             Object::new(DIRECTORY)
                 .given(
                     &[("path", "path"), ("workspace_id", "workspace_id")],
@@ -88,8 +100,13 @@ pub(super) fn catalog() -> Catalog {
                 claims(DIRECTORY, it)
             }),
             Resource::new("databricks_notebook", NOTEBOOK, |it| claims(NOTEBOOK, it)),
+            Resource::new("databricks_workspace_file", FILE, |it| claims(FILE, it)),
         ])
-        .data_sources(["databricks_directory", "databricks_notebook"])
+        .data_sources([
+            "databricks_directory",
+            "databricks_notebook",
+            "databricks_notebook_paths",
+        ])
 }
 
 fn claims(kind: Kind<'_>, attributes: &Value) -> Vec<Claim> {
@@ -104,7 +121,7 @@ fn claims(kind: Kind<'_>, attributes: &Value) -> Vec<Claim> {
 }
 
 /// `/Workspace/Shared/a/` and `/Shared/a` are both `Shared/a`.
-fn plain(path: &str) -> String {
+pub(super) fn plain(path: &str) -> String {
     let parts: Vec<_> = path.split('/').filter(|part| !part.is_empty()).collect();
     parts
         .strip_prefix(&["Workspace"])
@@ -138,7 +155,16 @@ pub(super) fn built_in(call: &Call<'_>) -> Vec<Value> {
     ROOTS
         .iter()
         .chain([&home.as_str()])
-        .map(|path| directory(path, fixed_number(path)))
+        .map(|path| {
+            directory(
+                path,
+                if path.is_empty() {
+                    0
+                } else {
+                    fixed_number(path)
+                },
+            )
+        })
         .collect()
 }
 
@@ -148,14 +174,40 @@ fn find_built_in(call: &Call<'_>, path: &str) -> Option<Value> {
         .find(|it| it["path"] == format!("/{path}"))
 }
 
-fn find(call: &mut Call<'_>, view: Option<View>, path: &str) -> Option<Value> {
+pub(super) fn find(call: &mut Call<'_>, view: Option<View>, path: &str) -> Option<Value> {
     let id = key(call, path);
-    let kind = if call.ever_existed(NOTEBOOK, &id) && call.newest(DIRECTORY, &id).is_none() {
-        NOTEBOOK
-    } else {
-        DIRECTORY
-    };
-    find_built_in(call, path).or_else(|| call.read(view, kind, &id))
+    let kinds = [FILE, NOTEBOOK, DIRECTORY];
+    let living = kinds
+        .into_iter()
+        .find(|kind| call.ever_existed(*kind, &id) && call.newest(*kind, &id).is_some());
+    let kind = living.or_else(|| kinds.into_iter().find(|kind| call.ever_existed(*kind, &id)));
+    find_built_in(call, path)
+        .or_else(|| call.read(view, kind.unwrap_or(DIRECTORY), &id))
+        .or_else(|| Some(repos::in_tree(call, view, |it| it == path).pop()?.1))
+}
+
+fn is_folder(object: &Value) -> bool {
+    object["object_type"] == "DIRECTORY" || object["object_type"] == "REPO"
+}
+
+fn kind_of(object: &Value) -> Kind<'static> {
+    match object["object_type"].as_str() {
+        Some("DIRECTORY") => DIRECTORY,
+        Some("FILE") => FILE,
+        Some("REPO") => Kind::new(repos::REPO),
+        _ => NOTEBOOK,
+    }
+}
+
+/// Refuses a new object whose folder is not visible.
+pub(super) fn check_parent(call: &mut Call<'_>, path: &str) -> Result<(), Error> {
+    let parent = parent(path);
+    match find(call, Some(View::Reference), parent) {
+        Some(found) if is_folder(&found) => Ok(()),
+        _ => Err(not_found(format!(
+            "The parent folder (/{parent}) does not exist."
+        ))),
+    }
 }
 
 /// Makes a directory and those above it. Only the last can be an orphan, and only if it is `wanted` for itself.
@@ -163,7 +215,7 @@ pub(super) fn make(call: &mut Call<'_>, path: &str, wanted: bool) -> Result<(), 
     for (end, _) in path.match_indices('/').chain([(path.len(), "")]) {
         let part = &path[..end];
         match find(call, None, part) {
-            Some(found) if found["object_type"] == "DIRECTORY" => {}
+            Some(found) if is_folder(&found) => {}
             Some(_) => {
                 return Err(already_exists(format!(
                     "Path (/{part}) already exists and is not a directory."
@@ -184,12 +236,21 @@ pub(super) fn make(call: &mut Call<'_>, path: &str, wanted: bool) -> Result<(), 
 }
 
 fn make_directories(call: &mut Call<'_>) -> Answer {
-    // The provider also makes the parent of a notebook with this call, and never means to own or delete it.
-    let for_notebook = call
-        .request
-        .header("user-agent")
-        .is_some_and(|agent| agent.contains("resource/notebook"));
-    make(call, &path_of(call)?, !for_notebook)?;
+    // The provider also makes the parents of these with this call, and never means to own or delete them.
+    let agent = call.request.header("user-agent").unwrap_or_default();
+    let children = [
+        "resource/notebook",
+        "resource/repo",
+        "resource/workspace_file",
+    ];
+    let is_parent = children.iter().any(|child| agent.contains(child));
+    make(call, &path_of(call)?, !is_parent)?;
+    done()
+}
+
+fn make_home(call: &mut Call<'_>) -> Answer {
+    let name = required(call, "user.username")?.to_lowercase();
+    make(call, &plain(&format!("Users/{name}")), false)?;
     done()
 }
 
@@ -199,52 +260,73 @@ fn give_notebook(call: &mut Call<'_>) -> Answer {
     import(call)
 }
 
-fn import(call: &mut Call<'_>) -> Answer {
-    let (path, content) = (
-        path_of(call)?,
-        call.maybe::<String>("content")?.unwrap_or_default(),
-    );
-    BASE64_STANDARD
-        .decode(&content)
-        .map_err(|error| invalid(format!("Content is not valid base64: {error}")))?;
-    let language = match call.maybe::<String>("format")?.as_deref() {
-        None | Some("SOURCE") => required(call, "language")?,
-        Some(_) => call.maybe("language")?.unwrap_or("PYTHON".to_owned()),
+/// The language of an import that is a notebook. Any other is a file.
+fn language_of(call: &Call<'_>, format: &str, content: &[u8]) -> Result<Option<String>, Error> {
+    let first_line = content
+        .split(|byte| *byte == b'\n')
+        .next()
+        .unwrap_or_default();
+    let language = match format {
+        "RAW" => return Ok(None),
+        "AUTO" if !String::from_utf8_lossy(first_line).contains(NOTEBOOK_MARK) => return Ok(None),
+        "SOURCE" => required(call, "language")?,
+        _ => call.maybe("language")?.unwrap_or("PYTHON".to_owned()),
     };
-    let language = one_of("language", language, &["PYTHON", "R", "SCALA", "SQL"])?;
-    if find(call, Some(View::Reference), parent(&path))
-        .is_none_or(|found| found["object_type"] != "DIRECTORY")
-    {
-        return Err(not_found(format!(
-            "The parent folder (/{}) does not exist.",
-            parent(&path)
-        )));
-    }
-    let id = match find(call, None, &path) {
+    one_of("language", language, &["PYTHON", "R", "SCALA", "SQL"]).map(Some)
+}
+
+fn import(call: &mut Call<'_>) -> Answer {
+    let path = path_of(call)?;
+    let content = call.maybe::<String>("content")?.unwrap_or_default();
+    let format = call.maybe("format")?.unwrap_or("SOURCE".to_owned());
+    let bytes = decode(&content)?;
+    let mut object = match language_of(call, &format, &bytes)? {
+        Some(language) => {
+            json!({"object_type": "NOTEBOOK", "language": language, "format": format})
+        }
+        None => json!({"object_type": "FILE", "size": bytes.len()}),
+    };
+    check_parent(call, &path)?;
+    let overwrite = call.maybe("overwrite")? == Some(true);
+    object["object_id"] = match find(call, None, &path) {
         None => number(call).into(),
-        Some(old) if old["object_type"] == "NOTEBOOK" && call.maybe("overwrite")? == Some(true) => {
+        Some(old) if overwrite && old["object_type"] == object["object_type"] => {
             old["object_id"].clone()
         }
         Some(_) => return Err(already_exists(format!("Path (/{path}) already exists."))),
     };
-    let notebook = json!({
-        "object_type": "NOTEBOOK", "object_id": id, "path": format!("/{path}"), "language": language,
-        "content": content,
-    });
-    call.put(NOTEBOOK, &key(call, &path), &notebook);
-    Ok(Reply::ok(json!({"object_id": id})))
+    object["path"] = format!("/{path}").into();
+    object["content"] = content.into();
+    call.put(kind_of(&object), &key(call, &path), &object);
+    Ok(Reply::ok(json!({"object_id": object["object_id"]})))
 }
 
+/// An object comes back as it was imported. A notebook is not converted to another format.
 fn export(call: &mut Call<'_>) -> Answer {
     let path = path_of(call)?;
-    let notebook = call
-        .get(NOTEBOOK, &key(call, &path))
-        .ok_or_else(|| no_such(&path))?;
-    Ok(Reply::ok(json!({"content": notebook["content"]})))
+    let object = find(call, Some(View::Get), &path).ok_or_else(|| no_such(&path))?;
+    if is_folder(&object) {
+        return Err(call.unserved("it cannot export a folder"));
+    }
+    let asked = call.maybe("format")?.unwrap_or("AUTO".to_owned());
+    let stored = text(&object["format"]).replace("AUTO", "SOURCE");
+    if asked != "AUTO" && !stored.is_empty() && asked != stored {
+        return Err(call.unserved(format!(
+            "it cannot convert a notebook from {stored} to {asked}"
+        )));
+    }
+    Ok(match call.maybe("direct_download")? {
+        Some(true) => Reply::raw(200, decode(&text(&object["content"]))?),
+        _ => Reply::ok(json!({"content": object["content"]})),
+    })
 }
 
 fn status(object: &Value) -> Value {
-    pick(object, &["object_type", "object_id", "path", "language"]).into()
+    pick(
+        object,
+        &["object_type", "object_id", "path", "language", "size"],
+    )
+    .into()
 }
 
 fn get_status(call: &mut Call<'_>) -> Answer {
@@ -260,14 +342,16 @@ fn list(call: &mut Call<'_>) -> Answer {
     let found = find(call, Some(View::Get), &path).ok_or_else(|| no_such(&path))?;
     let is_child = |it: &Value| it["path"] != "/" && parent(&plain(&text(&it["path"]))) == path;
     let mut objects: Vec<_> = built_in(call).into_iter().filter(is_child).collect();
-    for kind in [DIRECTORY, NOTEBOOK] {
+    for kind in [DIRECTORY, NOTEBOOK, FILE] {
         objects.extend(
             call.scan(Some(View::List), kind, &key(call, &path), is_child)
                 .iter()
                 .map(|(_, it)| status(it)),
         );
     }
-    objects.extend((found["object_type"] == "NOTEBOOK").then(|| status(&found)));
+    let repos = repos::in_tree(call, Some(View::List), |it| parent(it) == path);
+    objects.extend(repos.into_iter().map(|(_, repo)| repo));
+    objects.extend((!is_folder(&found)).then(|| status(&found)));
     Ok(Reply::ok(json!({"objects": objects})))
 }
 
@@ -281,13 +365,15 @@ fn delete(call: &mut Call<'_>) -> Answer {
         ));
     }
     let found = find(call, None, &path).ok_or_else(|| no_such(&path))?;
-    let kind = if found["object_type"] == "DIRECTORY" {
-        DIRECTORY
-    } else {
-        NOTEBOOK
-    };
-    let mut doomed = vec![(kind, (key(call, &path), found))];
-    for kind in [DIRECTORY, NOTEBOOK] {
+    let mut doomed = Vec::new();
+    if found["object_type"] != "REPO" {
+        doomed.push((kind_of(&found), (key(call, &path), found)));
+    }
+    let repos = repos::in_tree(call, None, |it| {
+        format!("{it}/").starts_with(&format!("{path}/"))
+    });
+    doomed.extend(repos.into_iter().map(|repo| (kind_of(&repo.1), repo)));
+    for kind in [DIRECTORY, NOTEBOOK, FILE] {
         let below = call.scan(None, kind, &key(call, &format!("{path}/")), |_| true);
         doomed.extend(below.into_iter().map(|found| (kind, found)));
     }

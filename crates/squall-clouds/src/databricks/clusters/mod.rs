@@ -1,17 +1,39 @@
 //! Clusters.
 
+pub(super) mod libraries;
+mod list;
 mod offer;
 mod state;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use self::state::{Phase, State};
-use super::{caller_of, claim, done, invalid, key, op, permissions, policies, required, text};
-use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, Resource, View};
+use super::{
+    caller_of, claim, done, invalid, is_usable, key, op, permissions, policies, required, text,
+    types,
+};
+use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, View, fields};
 
 pub(super) const CLUSTER: Kind = Kind::new("databricks.clusters.cluster");
 const STORED: Kind<Cluster> = Kind::new(CLUSTER.name());
+
+const POOL: Kind = Kind::new("databricks.pools.instance_pool");
+
+/// What made a cluster. Here jobs and pipelines make none.
+const SOURCE: &str = "API";
+
+/// The settings that name another object. One that this run never made is taken to exist.
+const REFERENCES: [(&str, Kind); 4] = [
+    ("policy_id", policies::POLICY.untyped()),
+    ("instance_pool_id", POOL),
+    ("driver_instance_pool_id", POOL),
+    (
+        "aws_attributes.instance_profile_arn",
+        Kind::new("databricks.profiles.instance_profile"),
+    ),
+];
 
 #[derive(Serialize, Deserialize)]
 struct Cluster {
@@ -51,7 +73,7 @@ pub(super) fn catalog() -> Catalog {
             op(
                 "clusters.ListClusters",
                 &["GET /api/2.x/clusters/list"],
-                list,
+                list::list,
             ),
             op(
                 "clusters.ListEvents",
@@ -104,6 +126,12 @@ pub(super) fn catalog() -> Catalog {
                 offer::list_spark_versions,
             ),
             op(
+                "clusters.ListZones",
+                &["GET /api/2.x/clusters/list-zones"],
+                offer::list_zones,
+            )
+            .behind_stubs(),
+            op(
                 "clusters.ListNodeTypes",
                 &["GET /api/2.x/clusters/list-node-types"],
                 offer::list_node_types,
@@ -116,21 +144,32 @@ pub(super) fn catalog() -> Catalog {
                 "Cluster *-*-* does not exist",
             )])
         .resources([Resource::new("databricks_cluster", CLUSTER, |it| {
-            vec![claim(CLUSTER, text(&it["id"]))]
+            let id = text(&it["id"]);
+            let blocks = fields::items(it, "library").iter();
+            let libraries = blocks.filter_map(|block| libraries::claim_block(&id, block));
+            libraries
+                .map(Claim::if_it_exists)
+                .chain([claim(CLUSTER, id.clone())])
+                .collect()
         })])
         .data_sources([
             "databricks_cluster",
             "databricks_clusters",
             "databricks_node_type",
             "databricks_spark_version",
+            "databricks_zones",
         ])
+}
+
+pub(super) fn no_such(id: &str) -> Error {
+    invalid(format!("Cluster {id} does not exist"))
 }
 
 impl Cluster {
     fn load(call: &mut Call<'_>, view: Option<View>) -> Result<Self, Error> {
         let id = required(call, "cluster_id")?;
         call.read(view, STORED, &key(call, &id))
-            .ok_or_else(|| invalid(format!("Cluster {id} does not exist")))
+            .ok_or_else(|| no_such(&id))
     }
 
     /// Loads a cluster for a change that only some states allow.
@@ -149,8 +188,12 @@ impl Cluster {
     }
 
     fn state(&self, call: &Call<'_>) -> State {
+        self.state_at(call.now)
+    }
+
+    fn state_at(&self, now: Timestamp) -> State {
         self.phase.at(
-            call.now,
+            now,
             self.spec
                 .get("autotermination_minutes")
                 .and_then(Value::as_i64)
@@ -179,6 +222,7 @@ impl Cluster {
         (info["cluster_id"], info["creator_user_name"]) =
             (json!(self.cluster_id), json!(self.creator));
         (info["state"], info["state_message"]) = (json!(self.state(call)), json!(""));
+        info["cluster_source"] = SOURCE.into();
         info
     }
 }
@@ -198,19 +242,22 @@ fn size(call: &Call<'_>) -> Result<(String, Value), Error> {
 }
 
 fn spec(call: &mut Call<'_>) -> Result<Map<String, Value>, Error> {
-    let policy = call
-        .maybe::<String>("policy_id")?
-        .filter(|id| !id.is_empty());
-    if let Some(id) = policy
-        .as_ref()
-        .filter(|id| !super::is_usable(call, policies::POLICY.untyped(), &key(call, id)))
-    {
-        return Err(invalid(policies::no_such(id).message));
+    for (field, kind) in REFERENCES {
+        let id = call.maybe::<String>(field)?.unwrap_or_default();
+        if !id.is_empty() && !is_usable(call, kind, &key(call, &id)) {
+            return Err(invalid(types::missing(kind.name(), &id).message));
+        }
     }
-    required(call, "spark_version")?;
-    if policy.is_none() && call.maybe::<String>("instance_pool_id")?.is_none() {
+    let mut asked = call.body.clone();
+    policies::apply_defaults(call, &mut asked);
+    if asked["spark_version"].is_null() || asked["spark_version"] == "" {
+        required(call, "spark_version")?;
+    }
+    let pool = fields::text(&asked, "instance_pool_id");
+    if pool.is_empty() && fields::text(&asked, "policy_id").is_empty() {
         required(call, "node_type_id")?;
     }
+    let pool = (!pool.is_empty()).then(|| call.newest(POOL, &key(call, pool)));
     if call
         .maybe::<u32>("autotermination_minutes")?
         .is_some_and(|minutes| (1..10).contains(&minutes))
@@ -219,11 +266,24 @@ fn spec(call: &mut Call<'_>) -> Result<Map<String, Value>, Error> {
             "The cluster autotermination time cannot be less than 10 minutes.",
         ));
     }
-    let mut spec = call.body.as_object().cloned().unwrap_or_default();
+    let mut spec = asked.as_object().cloned().unwrap_or_default();
+    if let Some(node_type) = pool
+        .flatten()
+        .as_ref()
+        .and_then(|it| it.get("node_type_id"))
+    {
+        spec.entry("node_type_id").or_insert(node_type.clone());
+    }
     spec.retain(|field, _| {
         !["cluster_id", "workspace_id", "num_workers", "autoscale"].contains(&field.as_str())
     });
-    spec.extend([size(call)?]);
+    match &asked["autoscale"] {
+        // The range came from the policy.
+        range @ Value::Object(_) if call.body["autoscale"].is_null() => {
+            spec.extend([("autoscale".to_owned(), range.clone())])
+        }
+        _ => spec.extend([size(call)?]),
+    }
     if let Some(node_type) = spec.get("node_type_id").cloned() {
         spec.entry("driver_node_type_id").or_insert(node_type);
     }
@@ -277,15 +337,6 @@ fn create(call: &mut Call<'_>) -> Answer {
 fn get(call: &mut Call<'_>) -> Answer {
     Ok(Reply::ok(
         Cluster::load(call, Some(View::Get))?.describe(call),
-    ))
-}
-
-fn list(call: &mut Call<'_>) -> Answer {
-    let pinned = call.maybe::<bool>("filter_by.is_pinned")?;
-    let wanted = |it: &Value| pinned.is_none_or(|pinned| (it["pinned"] == true) == pinned);
-    let found = call.scan(Some(View::List), STORED, &key(call, ""), wanted);
-    Ok(Reply::ok(
-        json!({"clusters": Value::from_iter(found.iter().map(|(_, it)| it.describe(call)))}),
     ))
 }
 
@@ -362,6 +413,7 @@ fn delete(call: &mut Call<'_>) -> Answer {
         )));
     }
     call.delete(CLUSTER, &key(call, &id));
+    libraries::forget(call, &id);
     permissions::forget(call, CLUSTER, &id);
     done()
 }

@@ -7,10 +7,13 @@ use crate::{Answer, Call, Reply};
 
 pub(super) fn list_spark_versions(_: &mut Call<'_>) -> Answer {
     let releases = [
-        ("12.2", "3.3.2"),
-        ("13.3", "3.4.1"),
-        ("14.3", "3.5.0"),
-        ("15.4", "3.5.0"),
+        ("12.2", "3.3.2", "2.12"),
+        ("13.3", "3.4.1", "2.12"),
+        ("14.3", "3.5.0", "2.12"),
+        ("15.4", "3.5.0", "2.12"),
+        ("16.4", "3.5.2", "2.12"),
+        ("16.4", "3.5.2", "2.13"),
+        ("17.3", "4.0.0", "2.13"),
     ];
     let flavours = [
         ("", ""),
@@ -18,13 +21,19 @@ pub(super) fn list_spark_versions(_: &mut Call<'_>) -> Answer {
         ("-cpu-ml", " ML"),
         ("-gpu-ml", " ML GPU"),
     ];
-    let versions = releases.iter().flat_map(|(release, spark)| {
+    let versions = releases.iter().flat_map(|(release, spark, scala)| {
         flavours.map(|(key, name)| {
-            let name = format!("{release} LTS{name} (includes Apache Spark {spark}, Scala 2.12)");
-            json!({"key": format!("{release}.x{key}-scala2.12"), "name": name})
+            let name =
+                format!("{release} LTS{name} (includes Apache Spark {spark}, Scala {scala})");
+            json!({"key": format!("{release}.x{key}-scala{scala}"), "name": name})
         })
     });
     Ok(Reply::ok(json!({"versions": Value::from_iter(versions)})))
+}
+
+pub(super) fn list_zones(_: &mut Call<'_>) -> Answer {
+    let zones = ["us-east-1a", "us-east-1b", "us-east-1c"];
+    Ok(Reply::ok(json!({"zones": zones, "default_zone": zones[0]})))
 }
 
 pub(super) fn list_node_types(call: &mut Call<'_>) -> Answer {

@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 
 use super::refuse;
+use crate::databricks::types::set_apart;
 use crate::databricks::{
-    ACCOUNT, USER_NAME, caller_of, fixed_number, permissions, secrets, text, workspace_of,
+    ACCOUNT, USER_NAME, caller_of, fixed_number, invalid, not_found, permissions, secrets, text,
+    workspace_of,
 };
 use crate::{Call, Error, Kind, View};
 
@@ -18,22 +20,27 @@ pub(in crate::databricks) struct Sort {
     pub noun: &'static str,
     /// The attribute that no two share, and that other services know one by.
     pub name: &'static str,
+    /// The field that holds that name in other services.
+    pub field: &'static str,
 }
 
 pub(super) const USER: Sort = Sort {
     kind: Kind::new("databricks.scim.user"),
     noun: "User",
     name: "userName",
+    field: "user_name",
 };
 pub(super) const GROUP: Sort = Sort {
     kind: Kind::new("databricks.scim.group"),
     noun: "Group",
     name: "displayName",
+    field: "group_name",
 };
 pub(super) const SERVICE_PRINCIPAL: Sort = Sort {
     kind: Kind::new("databricks.scim.service_principal"),
     noun: "ServicePrincipal",
     name: "applicationId",
+    field: "service_principal_name",
 };
 
 pub(in crate::databricks) const SORTS: [Sort; 3] = [USER, GROUP, SERVICE_PRINCIPAL];
@@ -106,7 +113,7 @@ impl Sort {
         found
     }
 
-    pub(super) fn named(
+    pub fn named(
         self,
         call: &mut Call<'_>,
         view: Option<View>,
@@ -126,6 +133,8 @@ impl Sort {
         call.delete_all(MEMBER, &format!("{scope}/"), |it| {
             it["group"] == id || it["member"] == id
         });
+        let secrets = Kind::<Value>::new("databricks.oauth_secrets.secret");
+        call.delete_all(secrets, &format!("{scope}/{id}/"), |_| true);
         permissions::forget_principal(call, scope, &name);
         secrets::forget_principal(call, scope, &name);
     }
@@ -147,11 +156,55 @@ pub(in crate::databricks) fn knows(
     name: &str,
     group: Option<bool>,
 ) -> bool {
-    let scope = workspace_of(call);
+    look_up(call, view, &workspace_of(call), name, group).is_some()
+}
+
+/// The sort of the principal of this name, and the name as it is stored.
+pub(in crate::databricks) fn look_up(
+    call: &mut Call<'_>,
+    view: Option<View>,
+    scope: &str,
+    name: &str,
+    group: Option<bool>,
+) -> Option<(Sort, String)> {
     let mut sorts = SORTS
         .into_iter()
         .filter(|sort| group.is_none_or(|group| sort.is(GROUP) == group));
-    sorts.any(|sort| sort.named(call, view, &scope, name).is_some())
+    sorts.find_map(|sort| Some((sort, text(&sort.named(call, view, scope, name)?[sort.name]))))
+}
+
+/// Checks a principal that Unity Catalog is told of, and returns its name as it is stored. A workspace's own principals
+/// count as the account's.
+pub(in crate::databricks) fn check_account_principal(
+    call: &mut Call<'_>,
+    name: &str,
+) -> Result<String, Error> {
+    let scopes = [ACCOUNT.to_owned(), workspace_of(call)];
+    let found = scopes
+        .iter()
+        .find_map(|scope| look_up(call, Some(View::Reference), scope, name, None));
+    let missing = || not_found(format!("Could not find principal with name {name}."));
+    Ok(found.ok_or_else(missing)?.1)
+}
+
+/// Takes `run_as` out of a job or a pipeline, and returns the principal that it names, which the workspace must know.
+pub(in crate::databricks) fn take_run_as(
+    call: &mut Call<'_>,
+    object: &mut Value,
+) -> Result<Option<String>, Error> {
+    let taken = set_apart(object, &["run_as"]);
+    let Some(name) = SORTS
+        .iter()
+        .find_map(|sort| taken["run_as"][sort.field].as_str())
+    else {
+        return Ok(None);
+    };
+    match knows(call, Some(View::Reference), name, None) {
+        true => Ok(Some(name.to_owned())),
+        false => Err(invalid(format!(
+            "The principal {name} in run_as does not exist in the workspace."
+        ))),
+    }
 }
 
 /// The principal with this id, of whatever sort.

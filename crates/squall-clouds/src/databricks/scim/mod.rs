@@ -3,13 +3,14 @@
 mod directory;
 mod filter;
 mod patch;
+mod reply;
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
 use self::directory::{GROUP, MEMBER, SERVICE_PRINCIPAL, Sort, USER, describe};
-pub(super) use self::directory::{SORTS, knows};
+pub(super) use self::directory::{SORTS, check_account_principal, knows, look_up, take_run_as};
 use self::filter::Filter;
 use super::{
     ACCOUNT, account, caller_of, claim, is_account_call, number, op, pick, required, text,
@@ -22,6 +23,16 @@ pub(super) const ERROR: &str = "SCIM";
 
 /// Marks a principal that was switched off by a `PATCH`, which is how providers delete one from an account.
 const RETIRED: &str = "retired";
+
+/// The resource types that only set an attribute of a principal.
+const ATTRIBUTES: [(&str, Sort); 6] = [
+    ("databricks_entitlements", GROUP),
+    ("databricks_group_instance_profile", GROUP),
+    ("databricks_group_role", GROUP),
+    ("databricks_service_principal_role", SERVICE_PRINCIPAL),
+    ("databricks_user_instance_profile", USER),
+    ("databricks_user_role", USER),
+];
 
 pub(super) fn catalog() -> Catalog {
     let row = |sort: Sort,
@@ -109,14 +120,15 @@ pub(super) fn catalog() -> Catalog {
             Resource::new("databricks_group_member", MEMBER, |it| {
                 vec![claim(MEMBER, text(&it["id"]).replace('|', "/"))]
             }),
-            Resource::new("databricks_entitlements", GROUP.kind, |_| Vec::new()),
         ])
+        .resources(ATTRIBUTES.map(|(name, sort)| Resource::new(name, sort.kind, |_| Vec::new())))
         .data_sources([
             "databricks_current_user",
             "databricks_group",
             "databricks_service_principal",
             "databricks_service_principals",
             "databricks_user",
+            "databricks_users",
         ])
 }
 
@@ -124,7 +136,7 @@ fn refuse(status: u16, detail: impl Into<String>) -> Error {
     Error::new(status, ERROR, detail)
 }
 
-fn scope_of(call: &Call<'_>) -> String {
+pub(super) fn scope_of(call: &Call<'_>) -> String {
     if is_account_call(call) {
         ACCOUNT.to_owned()
     } else {
@@ -211,6 +223,7 @@ fn admit(call: &mut Call<'_>, sort: Sort, id: Option<u64>) -> Answer {
         Err(_) if sort.is(SERVICE_PRINCIPAL) => {
             required(call, "displayName").map(|_| call.uuid())?
         }
+        name if sort.is(USER) => name?.to_lowercase(),
         name => name?,
     };
     let principal = described(call, sort, &id, name.clone())?;
@@ -249,13 +262,8 @@ fn create(call: &mut Call<'_>, sort: Sort) -> Answer {
 
 fn get(call: &mut Call<'_>, sort: Sort) -> Answer {
     let (scope, principal) = load(call, Some(View::Get), sort)?;
-    Ok(Reply::ok(describe(
-        call,
-        Some(View::Get),
-        sort,
-        &scope,
-        principal,
-    )))
+    let principal = describe(call, Some(View::Get), sort, &scope, principal);
+    Ok(Reply::ok(reply::select(call, principal)))
 }
 
 fn get_me(call: &mut Call<'_>) -> Answer {
@@ -269,7 +277,7 @@ fn get_me(call: &mut Call<'_>) -> Answer {
         .unwrap_or_else(|| sort.fixed(&name));
     let mut me = describe(call, None, sort, &scope, me);
     me["userName"] = name.into();
-    Ok(Reply::ok(me).with_header("x-databricks-org-id", scope))
+    Ok(Reply::ok(reply::select(call, me)).with_header("x-databricks-org-id", scope))
 }
 
 fn list(call: &mut Call<'_>, sort: Sort) -> Answer {
@@ -279,10 +287,14 @@ fn list(call: &mut Call<'_>, sort: Sort) -> Answer {
     );
     let start = call.maybe::<usize>("startIndex")?.unwrap_or(1).max(1);
     let count = call.maybe::<usize>("count")?.unwrap_or(10_000);
-    let found = sort.search(call, Some(View::List), &scope, |it| filter.accepts(it));
+    let mut found = sort.search(call, Some(View::List), &scope, |it| filter.accepts(it));
+    reply::sort(call, &mut found);
     let (total, page) = (found.len(), found.into_iter().skip(start - 1).take(count));
     let page: Vec<_> = page
-        .map(|it| describe(call, Some(View::List), sort, &scope, it))
+        .map(|it| {
+            let principal = describe(call, Some(View::List), sort, &scope, it);
+            reply::select(call, principal)
+        })
         .collect();
     Ok(Reply::ok(json!({
         "schemas": ["urn:ietf:params:scim:api:messages:2.0:ListResponse"],

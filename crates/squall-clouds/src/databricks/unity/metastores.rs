@@ -4,16 +4,21 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    account, auth, caller_of, done, is_account_call, is_usable, op, pick, required, text,
-    workspace_of,
+use super::STORAGE_CREDENTIAL;
+use crate::databricks::{
+    WORKSPACE_ID, account, auth, caller_of, done, is_account_call, is_usable, op, pick, query,
+    required, text, workspace_of,
 };
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Reply, Resource, View};
 
-const METASTORE: Kind = Kind::new("databricks.catalog.metastore");
+pub(super) const METASTORE: Kind = Kind::new("databricks.catalog.metastore");
 
 /// Its id is that of the workspace.
-pub(super) const ASSIGNMENT: Kind = Kind::new("databricks.catalog.metastore_assignment");
+pub(in crate::databricks) const ASSIGNMENT: Kind =
+    Kind::new("databricks.catalog.metastore_assignment");
+
+/// The metastore of a workspace to which this run has assigned none.
+const OUTSIDE_METASTORE: &str = "00000000-0000-4000-8000-000000000001";
 
 const CHANGEABLE: [&str; 8] = [
     "name",
@@ -26,7 +31,7 @@ const CHANGEABLE: [&str; 8] = [
     "storage_root_credential_id",
 ];
 
-pub(super) fn catalog() -> Catalog {
+pub(in crate::databricks) fn catalog() -> Catalog {
     // Each operation has a route at a workspace and one at the account, given as a method and the end of a path.
     let row = |name: &str, workspace: &str, account: &str, handler: fn(&mut Call<'_>) -> Answer| {
         let workspace = workspace.replacen(' ', " /api/2.1/unity-catalog", 1);
@@ -112,7 +117,11 @@ pub(super) fn catalog() -> Catalog {
                 )]
             }),
         ])
-        .data_sources(["databricks_metastore", "databricks_metastores"])
+        .data_sources([
+            "databricks_current_metastore",
+            "databricks_metastore",
+            "databricks_metastores",
+        ])
 }
 
 /// Makes the fields in an account request's wrapper parameters like any other.
@@ -134,7 +143,7 @@ fn wrapped(call: &Call<'_>, wrapper: &str, fields: Value) -> Answer {
     }))
 }
 
-fn no_such(id: &str) -> Error {
+pub(super) fn no_such(id: &str) -> Error {
     Error::new(
         404,
         "METASTORE_DOES_NOT_EXIST",
@@ -172,6 +181,13 @@ fn save(call: &mut Call<'_>, id: &str, mut metastore: Value) -> Answer {
         ));
     }
     metastore["name"] = name.into();
+    let root = metastore["storage_root_credential_id"].clone();
+    if !root.is_null() {
+        let kind = Kind::<Value>::new(STORAGE_CREDENTIAL);
+        for (_, credential) in call.scan(None, kind, &format!("{id}/"), |it| it["id"] == root) {
+            metastore["storage_root_credential_name"] = credential["name"].clone();
+        }
+    }
     call.put(METASTORE, id, &metastore);
     wrapped(call, "metastore_info", metastore)
 }
@@ -215,7 +231,8 @@ fn create(call: &mut Call<'_>) -> Answer {
 }
 
 fn list(call: &mut Call<'_>) -> Answer {
-    Ok(Reply::ok(json!({"metastores": call.list(METASTORE, "")})))
+    let metastores = call.list(METASTORE, "");
+    query::page(call, "metastores", metastores)
 }
 
 fn get(call: &mut Call<'_>) -> Answer {
@@ -239,14 +256,31 @@ fn delete(call: &mut Call<'_>) -> Answer {
             format!("Metastore '{id}' is assigned to a workspace."),
         ));
     }
+    let contents = format!("{id}/");
+    let catalogs = call.scan(
+        None,
+        Kind::<Value>::new("databricks.catalog.catalog"),
+        &contents,
+        |_| true,
+    );
+    if call.maybe("force")? != Some(true) && !catalogs.is_empty() {
+        let message = format!(
+            "Metastore '{id}' is not empty. It has {} catalog(s).",
+            catalogs.len()
+        );
+        return Err(Error::new(400, "METASTORE_NOT_EMPTY", message));
+    }
     call.delete(METASTORE, &id);
+    for kind in call.kinds("databricks.") {
+        call.delete_all(Kind::<Value>::new(&kind), &contents, |_| true);
+    }
     call.delete_all(ASSIGNMENT, "", uses_it);
     done()
 }
 
 fn give_assignment(call: &mut Call<'_>) -> Answer {
-    call.default_param("workspace_id", super::WORKSPACE_ID);
-    call.default_param("metastore_id", "00000000-0000-4000-8000-000000000001");
+    call.default_param("workspace_id", WORKSPACE_ID);
+    call.default_param("metastore_id", OUTSIDE_METASTORE);
     assign(call)
 }
 
@@ -273,28 +307,47 @@ fn assign(call: &mut Call<'_>) -> Answer {
     done()
 }
 
+fn unassigned() -> Error {
+    let message = "No metastore assigned for the current workspace.";
+    Error::new(404, "METASTORE_DOES_NOT_EXIST", message)
+}
+
+/// The assignment of the workspace that is called. One that has never had any is taken to have a metastore from outside.
+pub(in crate::databricks) fn current(
+    call: &mut Call<'_>,
+    view: Option<View>,
+) -> Result<Value, Error> {
+    let here = workspace_of(call);
+    if let Some(own) = call.read(view, ASSIGNMENT, &here) {
+        return Ok(own);
+    }
+    // The shared workspace stands for each that the run knows only by its id.
+    let is_shared = here == WORKSPACE_ID.to_string();
+    let mut stand_ins = call.scan(None, ASSIGNMENT, "", |it| {
+        is_shared || it["made_at"] == here
+    });
+    stand_ins.retain(|(id, it)| it["made_at"] == here || !account::is_known(call, None, id));
+    stand_ins.sort_by_key(|(_, it)| it["made_at"] == here);
+    match stand_ins.pop() {
+        Some((id, _)) => call.read(view, ASSIGNMENT, &id).ok_or_else(unassigned),
+        None if call.ever_existed(ASSIGNMENT, &here) => Err(unassigned()),
+        None => Ok(json!({
+            "workspace_id": here.parse::<u64>().ok(),
+            "metastore_id": OUTSIDE_METASTORE,
+            "default_catalog_name": "hive_metastore",
+        })),
+    }
+}
+
 fn load_assignment(call: &mut Call<'_>, view: Option<View>) -> Result<Value, Error> {
     let found = match call.maybe::<u64>("workspace_id")? {
-        Some(workspace) => call.read(view, ASSIGNMENT, &workspace.to_string()),
-        None => {
-            let here = workspace_of(call);
-            let own = call.read(view, ASSIGNMENT, &here);
-            own.or_else(|| {
-                call.scan(view, ASSIGNMENT, "", |it| it["made_at"] == here)
-                    .pop()
-                    .map(|(_, it)| it)
-            })
-        }
-    };
-    let missing = || {
-        Error::new(
-            404,
-            "METASTORE_DOES_NOT_EXIST",
-            "No metastore assigned for the current workspace.",
-        )
+        Some(workspace) => call
+            .read(view, ASSIGNMENT, &workspace.to_string())
+            .ok_or_else(unassigned)?,
+        None => current(call, view)?,
     };
     Ok(pick(
-        &found.ok_or_else(missing)?,
+        &found,
         &["workspace_id", "metastore_id", "default_catalog_name"],
     )
     .into())

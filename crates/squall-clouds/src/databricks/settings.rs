@@ -1,0 +1,138 @@
+//! A workspace's settings. IP access lists are stored and not enforced: their row is in `types/workspace.toml`.
+
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+
+use serde_json::{Map, Value, json};
+
+use super::types::{Change, Logic};
+use super::{claim, invalid, key, op, required};
+use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, Resource, View, fields};
+
+const CONF: Kind<String> = Kind::new("databricks.settings.workspace_conf");
+const NAMESPACE: Kind = Kind::new("databricks.settings.default_namespace");
+
+/// The keys of the workspace's configuration that the provider's exporter knows.
+const CONF_KEYS: &str = "customerApprovedWSLoginExpirationTime enable-X-Content-Type-Options enable-X-Frame-Options \
+    enable-X-XSS-Protection enableDatabricksAutologgingAdminConf enableDbfsFileBrowser \
+    enableDeprecatedClusterNamedInitScripts enableDeprecatedGlobalInitScripts enableExportNotebook enableIpAccessLists \
+    enableJobViewAcls enableLegacyNotebookVisualizations enableLibraryAndInitScriptOnSharedCluster \
+    enableNotebookTableClipboard enablePipelinesDataSample enableProjectTypeInWorkspace enableProjectsAllowList \
+    enableResultsDownloading enableTokensConfig enableUploadDataUis enableVerboseAuditLogs enableWebTerminal \
+    enableWorkspaceFilesystem enforceClusterViewAcls enforceUserIsolation enforceWorkspaceViewAcls maxTokenLifetimeDays \
+    maxUserInactiveDays mlflowModelRegistryEmailNotificationsEnabled mlflowModelServingEndpointCreationEnabled \
+    mlflowRunArtifactDownloadEnabled projectsAllowList rStudioUserDefaultHomeBase reposIpynbResultsExportPermissions \
+    storeInteractiveNotebookResultsInCustomerAccount";
+
+pub(super) fn catalog() -> Catalog {
+    let conf = |method: &str| format!("{method} /api/2.0/workspace-conf");
+    let namespace = |method: &str| {
+        format!("{method} /api/2.0/settings/types/default_namespace_ws/names/default")
+    };
+    Catalog::default()
+        .operations([
+            op("settings.GetWorkspaceConf", &[&conf("GET")], get_conf),
+            op("settings.SetWorkspaceConf", &[&conf("PATCH")], set_conf),
+            op(
+                "settings.GetDefaultNamespace",
+                &[&namespace("GET")],
+                get_namespace,
+            ),
+            op(
+                "settings.UpdateDefaultNamespace",
+                &[&namespace("PATCH")],
+                update_namespace,
+            ),
+            op(
+                "settings.DeleteDefaultNamespace",
+                &[&namespace("DELETE")],
+                delete_namespace,
+            ),
+        ])
+        .objects([Object::new(CONF).bookkeeping(), Object::new(NAMESPACE)])
+        .resources([
+            Resource::new("databricks_workspace_conf", CONF, |_| Vec::new()),
+            Resource::new("databricks_default_namespace_setting", NAMESPACE, |_| {
+                vec![claim(NAMESPACE, "default".to_owned())]
+            }),
+        ])
+}
+
+/// The provider reads the list in the error as JSON.
+fn check_keys<'a>(keys: impl Iterator<Item = &'a str>) -> Result<(), Error> {
+    let unknown = Vec::from_iter(keys.filter(|key| CONF_KEYS.split(' ').all(|it| it != *key)));
+    match unknown.is_empty() {
+        true => Ok(()),
+        false => Err(Error::new(
+            400,
+            "BAD_REQUEST",
+            format!("Invalid keys: {}", json!(unknown)),
+        )),
+    }
+}
+
+fn get_conf(call: &mut Call<'_>) -> Answer {
+    let keys = required(call, "keys")?;
+    check_keys(keys.split(','))?;
+    let mut conf = Map::new();
+    for name in keys.split(',') {
+        conf.insert(name.to_owned(), call.get(CONF, &key(call, name)).into());
+    }
+    Ok(Reply::ok(conf.into()))
+}
+
+fn set_conf(call: &mut Call<'_>) -> Answer {
+    let conf: BTreeMap<String, Value> = call.input()?;
+    check_keys(conf.keys().map(String::as_str))?;
+    for (name, value) in &conf {
+        call.put(CONF, &key(call, name), &fields::as_text(value));
+    }
+    Ok(Reply::empty(204))
+}
+
+fn load_namespace(call: &mut Call<'_>, view: Option<View>) -> Result<Value, Error> {
+    let setting = call.read(view, NAMESPACE, &key(call, "default"));
+    setting.ok_or_else(|| Error::new(404, "NOT_FOUND", "The default namespace is not set."))
+}
+
+fn get_namespace(call: &mut Call<'_>) -> Answer {
+    load_namespace(call, Some(View::Get)).map(Reply::ok)
+}
+
+/// The last write wins, whatever its etag.
+fn update_namespace(call: &mut Call<'_>) -> Answer {
+    let value = required(call, "setting.namespace.value")?;
+    let setting =
+        json!({"etag": call.hex(24), "setting_name": "default", "namespace": {"value": value}});
+    call.put(NAMESPACE, &key(call, "default"), &setting);
+    Ok(Reply::ok(setting))
+}
+
+fn delete_namespace(call: &mut Call<'_>) -> Answer {
+    load_namespace(call, None)?;
+    call.delete(NAMESPACE, &key(call, "default"));
+    Ok(Reply::ok(json!({"etag": call.hex(24)})))
+}
+
+pub(super) struct IpAccessLists;
+
+impl Logic for IpAccessLists {
+    fn before_save(&self, _: &mut Call<'_>, _: Change<'_>, list: &mut Value) -> Result<(), Error> {
+        let addresses = fields::items(list, "ip_addresses");
+        if let Some(wrong) = addresses
+            .iter()
+            .find(|it| !it.as_str().is_some_and(is_range))
+        {
+            return Err(invalid(format!(
+                "Invalid IP address or CIDR range: {wrong}"
+            )));
+        }
+        list["address_count"] = addresses.len().into();
+        Ok(())
+    }
+}
+
+fn is_range(text: &str) -> bool {
+    let (address, bits) = text.split_once('/').unwrap_or((text, "32"));
+    address.parse::<Ipv4Addr>().is_ok() && bits.parse::<u8>().is_ok_and(|bits| bits <= 32)
+}
