@@ -21,6 +21,7 @@ mod scim;
 mod secrets;
 mod settings;
 mod sql;
+mod suite;
 mod tokens;
 mod types;
 mod unity;

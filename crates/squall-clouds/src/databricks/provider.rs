@@ -34,6 +34,7 @@ pub(crate) const PROVIDERS: &[Provider] = &[Provider {
     ],
     builtin_names: &["users", "admins"],
     any_resource: Some("databricks_directory"),
+    acceptance_tests: super::suite::set_up,
     // A workspace's host is often blanked out, and the SDK's log has none.
     blank_host: Some((
         r"^(?:https?://[^/]*)?/api/2\.",

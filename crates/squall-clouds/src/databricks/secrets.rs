@@ -139,6 +139,7 @@ fn scope(call: &mut Call<'_>, view: Option<View>) -> Result<String, Error> {
         .ok_or_else(|| not_found(format!("Scope {name} does not exist!")))
 }
 
+/// The API's reference allows neither `@` nor `/` in a name. The provider does, and its change log says that `/` works.
 fn create_scope(call: &mut Call<'_>) -> Answer {
     let name = name_of(call, "scope", "-_@./")?;
     let id = key(call, &escape(&name));

@@ -119,3 +119,45 @@ fn credentials_need_a_role_whose_policies_have_spread() {
         "a"
     );
 }
+
+#[test]
+fn a_workspace_is_provisioned_answers_at_its_host_and_holds_what_it_was_made_from() {
+    let mut fake = Fake::new();
+    let network =
+        fake.ok("POST /accounts/a/networks", json!({"network_name": "n"}))["network_id"].take();
+    let fields = json!({"workspace_name": "w", "deployment_name": "acme", "network_id": network});
+    let made = fake.ok("POST /accounts/a/workspaces", fields);
+    assert_eq!(made["workspace_status"], "PROVISIONING");
+    fake.wait(60);
+    let path = format!("/accounts/a/workspaces/{}", made["workspace_id"]);
+    assert_eq!(fake.get(&path)["workspace_status"], "RUNNING");
+
+    fake.host = "acme.cloud.databricks.com".to_owned();
+    fake.ok("POST /workspace/mkdirs", json!({"path": "/a"}));
+    let delete_network = format!("DELETE /accounts/a/networks/{}", network.as_str().unwrap());
+    assert!(
+        fake.refused(&delete_network, Value::Null)
+            .starts_with("409")
+    );
+    fake.ok(&format!("DELETE {path}"), Value::Null);
+    fake.ok(&delete_network, Value::Null);
+    assert_eq!(fake.audit(&[]), (vec![], vec![]));
+    assert!(
+        fake.refused("GET /clusters/list", Value::Null)
+            .ends_with("has been deleted.")
+    );
+}
+
+#[test]
+fn a_rule_set_is_only_changed_with_its_latest_etag() {
+    let mut fake = Fake::new();
+    let path = "/preview/accounts/a/access-control/rule-sets";
+    let first = fake.get(&format!("{path}?name=r&etag="));
+    let change =
+        json!({"rule_set": {"name": "r", "etag": first["etag"], "grant_rules": [{"role": "x"}]}});
+    fake.ok(&format!("PUT {path}"), change.clone());
+    assert!(
+        fake.refused(&format!("PUT {path}"), change)
+            .starts_with("409")
+    );
+}

@@ -2,8 +2,13 @@
 
 mod account;
 mod auth;
+mod compute;
 mod fuzz;
+mod kinds;
+mod other_clouds;
 mod scim;
+mod suite;
+mod unity;
 mod workspace;
 
 use std::time::Duration;
@@ -13,6 +18,15 @@ use squall_clouds::databricks::{ACCOUNT_HOST, WORKSPACE_HOST};
 use squall_clouds::{Clouds, Managed, Request, World};
 use squall_sim::{Clock, Lag, Pace};
 
+const UNITY: &str = "/api/2.1/unity-catalog";
+
+/// One field of each item of a list.
+fn column(list: &Value, field: &str) -> Value {
+    let items = list.as_array().unwrap().iter();
+    items.map(|item| item[field].clone()).collect()
+}
+
+#[derive(Clone)]
 struct Fake {
     world: World,
     host: String,

@@ -164,3 +164,15 @@ fn a_group_that_a_stale_read_missed_is_still_another_providers_resource() {
     assert_eq!(fake.audit(&[("crew_group", &id)]), (vec![], vec![]));
     assert_eq!(fake.audit(&[]).0, ["databricks.scim.group"]);
 }
+
+#[test]
+fn a_user_name_is_kept_in_lower_case_and_a_read_chooses_its_attributes() {
+    let mut fake = Fake::new();
+    let id = fake.make(
+        USERS,
+        json!({"userName": "Ada@Example.com", "displayName": "Ada"}),
+    );
+    let user = fake.get(&format!("{USERS}/{id}?attributes=userName"));
+    assert_eq!(user["userName"], "ada@example.com");
+    assert_eq!(user.get("displayName"), None);
+}

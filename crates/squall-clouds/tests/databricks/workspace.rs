@@ -253,3 +253,95 @@ fn a_secret_acl_for_a_group_that_has_not_spread_is_dropped() {
     fake.ok("POST /secrets/acls/put", acl.clone());
     assert_eq!(fake.ok("GET /secrets/acls/get", acl)["permission"], "READ");
 }
+
+#[test]
+fn a_scope_with_a_slash_is_apart_from_the_scope_before_the_slash() {
+    let mut fake = Fake::new();
+    for scope in ["team", "team/prod"] {
+        fake.ok("POST /secrets/scopes/create", json!({"scope": scope}));
+    }
+    fake.ok(
+        "POST /secrets/put",
+        json!({"scope": "team/prod", "key": "k", "string_value": "v"}),
+    );
+    assert_eq!(fake.get("/secrets/list?scope=team")["secrets"], json!([]));
+    fake.ok("POST /secrets/scopes/delete", json!({"scope": "team"}));
+    assert_eq!(
+        fake.get("/secrets/list?scope=team/prod")["secrets"][0]["key"],
+        "k"
+    );
+    assert!(
+        fake.refused("POST /secrets/scopes/create", json!({"scope": "a b"}))
+            .starts_with("400")
+    );
+}
+
+#[test]
+fn a_git_folder_is_in_the_tree_and_needs_its_parent() {
+    let mut fake = Fake::new();
+    let repo =
+        json!({"url": "https://example.com/a.git", "provider": "gitHub", "path": "/Repos/ci/a"});
+    assert_eq!(
+        fake.refused("POST /repos", repo.clone()),
+        "404 The parent folder (/Repos/ci) does not exist."
+    );
+    fake.ok("POST /workspace/mkdirs", json!({"path": "/Repos/ci"}));
+    let id = fake.ok("POST /repos", repo)["id"].take();
+    assert_eq!(
+        fake.get("/workspace/get-status?path=/Repos/ci/a")["object_id"],
+        id
+    );
+}
+
+#[test]
+fn an_upload_in_a_form_comes_back_as_it_was_sent() {
+    let mut fake = Fake::new();
+    let part = |name: &str, value: &str| {
+        format!("--b\r\nContent-Disposition: form-data; name={name}\r\n\r\n{value}\r\n")
+    };
+    let parts = [
+        part("\"path\"", "/Shared/a"),
+        part("\"format\"", "AUTO"),
+        part("\"content\"; filename=\"content\"", "one\r\ntwo"),
+    ];
+    let request = Request::new("POST", "https://x.databricks.com/api/2.0/workspace/import")
+        .with_header("authorization", "Bearer t")
+        .with_header("content-type", "multipart/form-data; boundary=b")
+        .with_body(parts.concat() + "--b--\r\n");
+    assert_eq!(fake.world.exchange(request).status, 200);
+    assert_eq!(
+        fake.get("/workspace/export?path=/Shared/a&direct_download=true"),
+        "one\r\ntwo"
+    );
+}
+
+#[test]
+fn settings_refuse_unknown_keys_and_bad_addresses() {
+    let mut fake = Fake::new();
+    fake.ok(
+        "PATCH /workspace-conf",
+        json!({"enableIpAccessLists": "true"}),
+    );
+    assert_eq!(
+        fake.get("/workspace-conf?keys=enableIpAccessLists"),
+        json!({"enableIpAccessLists": "true"})
+    );
+    assert_eq!(
+        fake.refused("PATCH /workspace-conf", json!({"x": "1"})),
+        r#"400 Invalid keys: ["x"]"#
+    );
+    let list = json!({"label": "a", "list_type": "ALLOW", "ip_addresses": ["10.0.0.0/33"]});
+    assert!(
+        fake.refused("POST /ip-access-lists", list)
+            .contains("10.0.0.0/33")
+    );
+
+    let path = "/settings/types/disable_legacy_dbfs/names/default";
+    fake.ok(
+        &format!("PATCH {path}"),
+        json!({"setting": {"disable_legacy_dbfs": {"value": true}}}),
+    );
+    assert_eq!(fake.get(path)["disable_legacy_dbfs"]["value"], true);
+    fake.ok(&format!("DELETE {path}"), Value::Null);
+    assert_eq!(fake.get(path)["disable_legacy_dbfs"]["value"], false);
+}

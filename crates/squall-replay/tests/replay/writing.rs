@@ -126,9 +126,9 @@ fn a_refusal_says_what_was_recognised_and_what_is_missing() {
             "aws.s3.GetObject",
         ),
         (
-            "Error: cannot create repo: Too many".to_owned(),
+            "Error: cannot create share: Too many".to_owned(),
             "line 1",
-            "type `databricks_repo`",
+            "type `databricks_share`",
         ),
         (
             failing("aws_iam_role.a", "Unsupported argument"),

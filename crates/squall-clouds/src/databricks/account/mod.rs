@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 pub(super) use self::assignments::{NOT_SUPPORTED, unassign_everywhere};
 use super::types::{self, Change, Logic, TYPES};
 use super::unity::metastores;
-use super::{ACCOUNT, WORKSPACE_ID, done, required, text, tokens};
+use super::{ACCOUNT, WORKSPACE_ID, done, invalid, required, text, tokens};
 use crate::table::Type;
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Request, View, fields};
 
-const WORKSPACE: Kind = Kind::new("databricks.account.workspace");
+pub(super) const WORKSPACE: Kind = Kind::new("databricks.account.workspace");
 const AZURE_WORKSPACE: Kind = Kind::new("azure.arm.databricks.workspaces");
 
 /// A host, and the id of its workspace. One with no id is a unified host, which serves the account and every workspace.
@@ -161,7 +161,7 @@ pub(super) fn check_ready(call: &mut Call<'_>, id: &str) -> Result<(), Error> {
         Ok(())
     } else if is_known(call, None, id) {
         let message = format!("{NOT_READY} WorkerEnvId(workerenv-{id})");
-        Err(Error::new(400, "BAD_REQUEST", message))
+        Err(invalid(message))
     } else if call.ever_existed(WORKSPACE, &format!("{ACCOUNT}/{id}")) {
         Err(Error::new(
             403,

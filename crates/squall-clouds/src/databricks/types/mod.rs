@@ -8,13 +8,14 @@ use super::{
     routes_of, scim, settings, sql, text, tokens, unity, workspace_of,
 };
 use crate::table::{Dialect, Filter, Refusal, Table, Type, Verb};
-use crate::{Answer, Call, Catalog, Claim, Error, Object, Reply, fields};
+use crate::{Answer, Call, Catalog, Claim, Error, Object, Reply, View, fields};
 
 pub(super) static TYPES: Table = Table::new(
     "databricks",
     &[
         include_str!("account.toml"),
         include_str!("compute.toml"),
+        include_str!("settings.toml"),
         include_str!("unity.toml"),
         include_str!("workspace.toml"),
     ],
@@ -70,7 +71,7 @@ fn logic(of: &Type) -> &'static dyn Logic {
         ("pipelines", _) => &pipelines::Pipelines,
         ("profiles", _) => &credentials::InstanceProfiles,
         ("repos", "repo") => &repos::Repos,
-        ("settings", _) => &settings::IpAccessLists,
+        ("settings", "ip_access_list") => &settings::IpAccessLists,
         ("sql", "warehouse_config") => &sql::WarehouseConfig,
         _ => &Plain,
     }
@@ -194,6 +195,14 @@ impl Dialect for Api {
         match kind.starts_with("databricks.catalog.") {
             true => format!("{prefix}{}", id.to_lowercase()),
             false => format!("{prefix}{id}"),
+        }
+    }
+
+    /// A workspace that the account's API never made is in Azure, or came from outside the configuration.
+    fn parent(&self, call: &mut Call<'_>, of: &Type, kind: &str, key: &str) -> Option<Value> {
+        match kind == account::WORKSPACE.name() && !call.ever_existed(account::WORKSPACE, key) {
+            true => Some(json!({})),
+            false => of.read_other(call, Some(View::Get), kind, key),
         }
     }
 
