@@ -24,10 +24,18 @@ pub(super) fn catalog() -> Catalog {
             op("account.GetCredential", &[&one("GET")], get),
             op("account.DeleteCredential", &[&one("DELETE")], delete),
         ])
-        .objects([Object::new(CREDENTIAL).symptom(
-            "databricks.account.GetCredential",
-            "Credential * does not exist",
-        )])
+        .objects([Object::new(CREDENTIAL)
+            .given(
+                &[
+                    ("name", "credentials_name"),
+                    ("role_arn", "aws_credentials.sts_role.role_arn"),
+                ],
+                create,
+            )
+            .symptom(
+                "databricks.account.GetCredential",
+                "Credential * does not exist",
+            )])
         .resources([Resource::new(
             "databricks_mws_credentials",
             CREDENTIAL,

@@ -79,6 +79,8 @@ pub(super) fn set_up(given: &BTreeMap<String, String>, suite: &mut SuiteSetup) {
     };
     suite.set("TEST_ENVIRONMENT_TYPE", level);
     suite.set("CLOUD_ENV", cloud);
+    // The tests do not need it, and with it the plugin SDK panics on a mistake that `databricks_directory` makes.
+    suite.set("TF_ACC", "");
     suite.set("DATABRICKS_HOST", format!("https://{host}"));
     suite.set("TEST_WORKSPACE_URL", format!("https://{workspace_host}"));
     // The tests take their caller for a service principal.
@@ -212,4 +214,7 @@ fn add_roles(suite: &mut SuiteSetup) {
     let registered =
         json!({"instance_profile_arn": format!("{IAM}:instance-profile/databricks-default")});
     suite.give("databricks.profiles.instance_profile", registered);
+    let credential =
+        json!({"name": "squall", "role_arn": format!("{IAM}:role/databricks-cross-account")});
+    suite.give("databricks.account.credential", credential);
 }

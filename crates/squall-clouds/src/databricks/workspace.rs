@@ -15,6 +15,16 @@ pub(super) const FILE: Kind = Kind::new("databricks.workspace.file");
 /// The first line of a notebook's source has this in a comment.
 const NOTEBOOK_MARK: &str = "Databricks notebook source";
 
+const FORMATS: [&str; 7] = [
+    "AUTO",
+    "DBC",
+    "HTML",
+    "JUPYTER",
+    "RAW",
+    "R_MARKDOWN",
+    "SOURCE",
+];
+
 /// What every workspace starts with, besides the caller's home. Paths are kept without their first slash.
 const ROOTS: [&str; 4] = ["", "Repos", "Shared", "Users"];
 
@@ -279,6 +289,7 @@ fn import(call: &mut Call<'_>) -> Answer {
     let path = path_of(call)?;
     let content = call.maybe::<String>("content")?.unwrap_or_default();
     let format = call.maybe("format")?.unwrap_or("SOURCE".to_owned());
+    let format = one_of("format", format, &FORMATS)?;
     let bytes = decode(&content)?;
     let mut object = match language_of(call, &format, &bytes)? {
         Some(language) => {
@@ -309,6 +320,7 @@ fn export(call: &mut Call<'_>) -> Answer {
         return Err(call.unserved("it cannot export a folder"));
     }
     let asked = call.maybe("format")?.unwrap_or("AUTO".to_owned());
+    let asked = one_of("format", asked, &FORMATS)?;
     let stored = text(&object["format"]).replace("AUTO", "SOURCE");
     if asked != "AUTO" && !stored.is_empty() && asked != stored {
         return Err(call.unserved(format!(

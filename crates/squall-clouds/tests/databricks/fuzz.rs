@@ -26,6 +26,76 @@ fn furnished() -> Fake {
             "catalog.metastore_assignment",
             json!({"workspace_id": 1, "metastore_id": "1"}),
         ),
+        (
+            "account.network_connectivity_config",
+            json!({"network_connectivity_config_id": "1", "name": "a", "region": "r"}),
+        ),
+        (
+            "account.workspace",
+            json!({"id": 1, "host": "w.databricks.com"}),
+        ),
+        (
+            "account.network",
+            json!({"network_id": "1", "network_name": "a"}),
+        ),
+        (
+            "account.vpc_endpoint",
+            json!({"vpc_endpoint_id": "1", "vpc_endpoint_name": "a"}),
+        ),
+        (
+            "account.customer_managed_key",
+            json!({"customer_managed_key_id": "1", "use_cases": ["STORAGE"]}),
+        ),
+        (
+            "repos.git_credential",
+            json!({"credential_id": 1, "git_provider": "gitLab"}),
+        ),
+        ("account.network_policy", json!({"network_policy_id": "1"})),
+        ("catalog.catalog", json!({"name": "1"})),
+        ("catalog.schema", json!({"name": "1", "catalog_name": "1"})),
+        (
+            "catalog.volume",
+            json!({"name": "1", "catalog_name": "1", "schema_name": "1", "volume_type": "MANAGED"}),
+        ),
+        ("catalog.storage_credential", json!({"name": "1"})),
+        (
+            "catalog.credential",
+            json!({"name": "1", "purpose": "SERVICE"}),
+        ),
+        (
+            "catalog.connection",
+            json!({"name": "1", "connection_type": "MYSQL"}),
+        ),
+        (
+            "catalog.external_location",
+            json!({"name": "1", "url": "s3://a", "credential_name": "1"}),
+        ),
+        ("dbfs.file", json!({"path": "/a/n"})),
+        ("jobs.job", json!({"job_id": 1})),
+        (
+            "pipelines.pipeline",
+            json!({"pipeline_id": "1", "name": "a"}),
+        ),
+        (
+            "pools.instance_pool",
+            json!({"instance_pool_id": "1", "instance_pool_name": "a", "node_type_id": "n"}),
+        ),
+        (
+            "repos.repo",
+            json!({"id": 1, "url": "s3://c", "provider": "gitHub"}),
+        ),
+        (
+            "scripts.global_init_script",
+            json!({"script_id": "1", "name": "a", "script": "MQ=="}),
+        ),
+        (
+            "settings.ip_access_list",
+            json!({"list_id": "1", "label": "a", "list_type": "ALLOW"}),
+        ),
+        (
+            "sql.warehouse",
+            json!({"id": "1", "name": "a", "cluster_size": "Small"}),
+        ),
     ] {
         fake.give(&format!("databricks.{kind}"), fields);
     }
@@ -45,6 +115,14 @@ fn sound_body() -> Value {
         "metastore_info": {"name": "b"}, "metastore_assignment": {"metastore_id": "1"}, "credentials_name": "c",
         "aws_credentials": {"sts_role": {"role_arn": "arn"}}, "grant_type": "client_credentials", "client_id": "c",
         "access_control_list": [{"group_name": "a", "permission_level": "CAN_MANAGE"}],
+        "job_id": 1, "tasks": [{"task_key": "t", "new_cluster": {"policy_id": "1"}}], "new_settings": {"name": "b"},
+        "run_as": {"user_name": "a@x"}, "instance_pool_id": "1", "instance_pool_name": "b", "cluster_size": "Small",
+        "libraries": [{"jar": "j"}], "url": "s3://c", "provider": "gitHub", "git_provider": "gitHub", "script": "MQ==",
+        "label": "b", "list_type": "ALLOW", "ip_addresses": ["10.0.0.1"], "catalog_name": "1", "schema_name": "1",
+        "volume_type": "MANAGED", "table_type": "MANAGED", "purpose": "SERVICE", "connection_type": "MYSQL",
+        "credential_name": "1", "changes": [{"principal": "a", "add": ["SELECT"]}], "add": [{"workspace_id": 1}],
+        "workspace_name": "b", "network_name": "b", "region": "r", "setting": {"namespace": {"value": "v"}},
+        "rule_set": {"name": "b", "etag": "0"}, "use_cases": ["STORAGE"], "vpc_endpoint_name": "b",
         "Operations": [{"op": "add", "path": "entitlements", "value": [{"value": "e"}]}]
     }"#;
     serde_json::from_str(fields).unwrap()
@@ -129,12 +207,16 @@ fn a_malformed_request_gets_the_services_own_error() {
                     ["-1", "%00", "%ff", "99999999999999999999"][bits() as usize % 4]
                 }
                 "{object_type}" => "clusters",
+                "{securable_type}" => "catalog",
+                "{*path}" => "Volumes/1/1/1/1",
                 _ => "1",
             };
             let response = world.exchange(request(route, capture, text.clone()));
             let (entry, reply) = (world.journal().iter().last().unwrap(), response.text());
+            // There are types of object whose permissions the fake lacks, so an unknown type may be one of those.
+            let may_be_unserved = round > 0 && route.contains("_type}");
             assert!(
-                entry.served && entry.op == *op && response.status < 500,
+                (entry.served || may_be_unserved) && entry.op == *op && response.status < 500,
                 "{} {text}: {reply}",
                 entry.url
             );

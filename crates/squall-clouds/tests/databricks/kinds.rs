@@ -68,7 +68,10 @@ fn samples() -> Vec<Sample> {
         rest("repos.repo", "repo", "/repos", "id", json!({"url": "https://example.com/a.git", "provider": "gitHub"})),
         rest("repos.git_credential", "git_credential", "/git-credentials", "credential_id", json!({"git_provider": "gitHub"})),
         rest("settings.ip_access_list", "ip_access_list", "/ip-access-lists", "ip_access_list/list_id", json!({"label": "a", "list_type": "ALLOW"})),
-        rest("catalog.catalog", "catalog", &unity("catalogs"), "name", json!({"name": "a"})),
+        Sample {
+            delete: (format!("DELETE {UNITY}/catalogs/a?force=true"), Value::Null),
+            ..rest("catalog.catalog", "catalog", &unity("catalogs"), "name", json!({"name": "a"}))
+        },
         rest("catalog.schema", "schema", &unity("schemas"), "full_name", json!({"name": "a", "catalog_name": "main"})),
         rest("catalog.volume", "volume", &unity("volumes"), "full_name", in_main("volume_type")),
         rest("catalog.table", "table", &unity("tables"), "full_name", in_main("table_type")),

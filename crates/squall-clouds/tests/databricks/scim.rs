@@ -175,4 +175,9 @@ fn a_user_name_is_kept_in_lower_case_and_a_read_chooses_its_attributes() {
     let user = fake.get(&format!("{USERS}/{id}?attributes=userName"));
     assert_eq!(user["userName"], "ada@example.com");
     assert_eq!(user.get("displayName"), None);
+
+    let path = "/preview/scim/v2/ServicePrincipals";
+    let id = fake.make(path, json!({"displayName": "ci"}));
+    let principal = fake.get(&format!("{path}/{id}?attributes=userName"));
+    assert!(principal["applicationId"].is_string());
 }

@@ -50,4 +50,5 @@ fn the_tests_of_an_account_get_its_host() {
         "https://accounts.cloud.databricks.com"
     );
     assert_eq!(variables["CLOUD_ENV"], "ucacct");
+    assert_eq!(variables["TF_ACC"], "");
 }

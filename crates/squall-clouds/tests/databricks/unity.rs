@@ -123,3 +123,16 @@ fn workspaces_share_what_is_in_their_metastore_and_no_more() {
         assert_eq!(fake.send(&at("GET /catalogs/sales"), Value::Null).0, status);
     }
 }
+
+#[test]
+fn a_connection_is_active_and_keeps_its_password_to_itself() {
+    let mut fake = Fake::new();
+    let options = json!({"host": "h", "password": "p"});
+    fake.ok(
+        &at("POST /connections"),
+        json!({"name": "a", "connection_type": "MYSQL", "options": options}),
+    );
+    let connection = fake.ok(&at("GET /connections/a"), Value::Null);
+    assert_eq!(connection["provisioning_info"]["state"], "ACTIVE");
+    assert_eq!(connection["options"], json!({"host": "h"}));
+}

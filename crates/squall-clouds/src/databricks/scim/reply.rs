@@ -5,8 +5,9 @@ use serde_json::Value;
 use crate::databricks::text;
 use crate::{Call, fields};
 
-/// The attributes that a reply has whatever it is asked for.
-const ALWAYS: [&str; 2] = ["id", "schemas"];
+/// The attributes that a reply has whatever it is asked for, in lower case. The provider reads a service principal's
+/// `applicationId` without asking for it.
+const ALWAYS: [&str; 3] = ["applicationid", "id", "schemas"];
 
 /// The attributes in a parameter such as `userName,name.givenName`. A part of one stands for the whole.
 fn named(call: &Call<'_>, parameter: &str) -> Vec<String> {
