@@ -121,10 +121,11 @@ fn the_new_stand_in_assigns_once_the_metastore_has_spread() {
     permission_assignment(&NEW);
 }
 
+fn dress(request: Request, _: &mut World) -> Request {
+    request.with_header("authorization", "Bearer dapi-recorded")
+}
+
 fn recorded_life_cycle(case: &str) {
-    let dress = |request: Request, _: &mut World| {
-        request.with_header("authorization", "Bearer dapi-recorded")
-    };
     let world = recording::check("databricks/life-cycle", case, dress);
     let deletes = world
         .journal()
@@ -144,4 +145,11 @@ fn the_recorded_life_cycle_of_1_27_0_gets_the_same_replies() {
 #[test]
 fn the_recorded_life_cycle_of_1_128_0_gets_the_same_replies() {
     recorded_life_cycle("1.128.0");
+}
+
+#[test]
+fn the_recorded_life_cycle_of_the_services_gets_the_same_replies() {
+    let world = recording::check("databricks/life-cycle-services", "1.128.0", dress);
+    let deletes = world.journal().count("databricks.account.DeleteWorkspace");
+    assert_eq!(deletes, 1, "the recording ends with everything destroyed");
 }

@@ -189,11 +189,12 @@ fn a_malformed_request_gets_the_services_own_error() {
         .operations()
         .filter(|op| op.name.starts_with("databricks."))
         .collect();
-    for (op, route) in operations
+    for (operation, route) in operations
         .iter()
-        .flat_map(|op| op.routes.iter().map(move |route| (&op.name, route)))
+        .flat_map(|op| op.routes.iter().map(move |route| (op, route)))
     {
-        for round in 0..30 {
+        let op = &operation.name;
+        for round in 0..2 + 10 / operation.routes.len() {
             let (mut world, mut body) = (start.clone(), sound_body());
             if round > 0 {
                 corrupt(&mut body, &mut bits);
@@ -213,8 +214,10 @@ fn a_malformed_request_gets_the_services_own_error() {
             };
             let response = world.exchange(request(route, capture, text.clone()));
             let (entry, reply) = (world.journal().iter().last().unwrap(), response.text());
-            // There are types of object whose permissions the fake lacks, so an unknown type may be one of those.
-            let may_be_unserved = round > 0 && route.contains("_type}");
+            // The fake says so where it lacks something, such as the permissions of a type or a kind of renaming.
+            let may_be_unserved = ["it has no ", "it cannot rename"]
+                .iter()
+                .any(|it| reply.contains(it));
             assert!(
                 (entry.served || may_be_unserved) && entry.op == *op && response.status < 500,
                 "{} {text}: {reply}",

@@ -342,6 +342,12 @@ fn settings_refuse_unknown_keys_and_bad_addresses() {
         json!({"setting": {"disable_legacy_dbfs": {"value": true}}}),
     );
     assert_eq!(fake.get(path)["disable_legacy_dbfs"]["value"], true);
-    fake.ok(&format!("DELETE {path}"), Value::Null);
-    assert_eq!(fake.get(path)["disable_legacy_dbfs"]["value"], false);
+    for method in ["PATCH", "DELETE"] {
+        let mut fake = fake.clone();
+        fake.ok(
+            &format!("{method} {path}"),
+            json!({"setting": {"disable_legacy_dbfs": {}}}),
+        );
+        assert_eq!(fake.get(path)["disable_legacy_dbfs"]["value"], false);
+    }
 }
