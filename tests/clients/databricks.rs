@@ -122,7 +122,16 @@ fn the_new_stand_in_assigns_once_the_metastore_has_spread() {
 }
 
 fn dress(request: Request, _: &mut World) -> Request {
-    request.with_header("authorization", "Bearer dapi-recorded")
+    let request = request.with_header("authorization", "Bearer dapi-recorded");
+    // An upload is a form, whose first line has its boundary.
+    let body = String::from_utf8_lossy(&request.body).into_owned();
+    match body.lines().next().and_then(|line| line.strip_prefix("--")) {
+        Some(boundary) => request.with_header(
+            "content-type",
+            format!("multipart/form-data; boundary={boundary}"),
+        ),
+        None => request,
+    }
 }
 
 fn recorded_life_cycle(case: &str) {
