@@ -128,7 +128,7 @@ fn dress(request: Request, _: &mut World) -> Request {
     match body.lines().next().and_then(|line| line.strip_prefix("--")) {
         Some(boundary) => request.with_header(
             "content-type",
-            format!("multipart/form-data; boundary={boundary}"),
+            &format!("multipart/form-data; boundary={boundary}"),
         ),
         None => request,
     }
