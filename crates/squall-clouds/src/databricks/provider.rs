@@ -55,8 +55,24 @@ pub(super) const ADVICE: &[Advice] = &[
         name: "retry_timeout_seconds",
         value: 900,
     },
-    Advice::ImportId {
-        resource_type: "databricks_*",
-        template: "{key}",
-    },
+    import("databricks_directory", "{path}"),
+    import("databricks_notebook", "{path}"),
+    import("databricks_workspace_file", "{path}"),
+    import("databricks_instance_profile", "{instance_profile_arn}"),
+    // The ids of these have several parts, which a template cannot put together. They get no `import` block.
+    import("databricks_grant*", ""),
+    import("databricks_*_binding", ""),
+    import("databricks_*file", ""),
+    import("databricks_connection", ""),
+    import("databricks_library", ""),
+    import("databricks_metastore_data_access", ""),
+    import("databricks_mws_*", ""),
+    import("databricks_*", "{key}"),
 ];
+
+const fn import(resource_type: &'static str, template: &'static str) -> Advice {
+    Advice::ImportId {
+        resource_type,
+        template,
+    }
+}

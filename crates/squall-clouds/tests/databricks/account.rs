@@ -29,6 +29,12 @@ fn an_assignment_needs_a_metastore_and_brings_the_principal_into_the_workspace()
         json!({"workspace_id": 7}),
     );
     fake.ok(&put, user());
+    let assignment = format!("7|{id}");
+    let state = [
+        ("databricks_group", id.as_str()),
+        ("databricks_mws_permission_assignment", &assignment),
+    ];
+    assert_eq!(fake.audit(&state), (vec![], vec![]));
     assert_eq!(
         fake.get(&format!("/preview/scim/v2/Groups/{id}"))["displayName"],
         "analysts"

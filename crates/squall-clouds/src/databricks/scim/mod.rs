@@ -80,8 +80,11 @@ pub(super) fn catalog() -> Catalog {
                 &format!("Principal: {called}(*) does not exist"),
             )
     };
+    // A workspace's copy of a principal has the same id, and must not be taken for the account's own.
     fn own(sort: Sort, attributes: &Value) -> Vec<Claim> {
-        vec![claim(sort.kind, text(&attributes["id"]))]
+        let id = text(&attributes["id"]);
+        let original = Claim::owns(sort.kind, format!("{ACCOUNT}/{id}")).if_it_exists();
+        vec![claim(sort.kind, id), original]
     }
     Catalog::default()
         .operations(operations.chain([op(
