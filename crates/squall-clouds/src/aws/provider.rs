@@ -32,16 +32,32 @@ pub(super) const ADVICE: &[Advice] = &[
         name: "max_retries",
         value: 25,
     },
-    Advice::ImportId {
-        resource_type: "aws_iam_policy",
-        template: "{Arn}",
-    },
-    Advice::ImportId {
-        resource_type: "aws_iam_*_provider",
-        template: "{Arn}",
-    },
-    Advice::ImportId {
-        resource_type: "aws_*",
-        template: "{key}",
-    },
+    import("aws_iam_policy", "{Arn}"),
+    import("aws_iam_*_provider", "{Arn}"),
+    import("aws_iam_service_linked_role", "{Arn}"),
+    import("aws_iam_role_policy", "{RoleName}:{PolicyName}"),
+    import("aws_iam_role_policy_attachment", "{RoleName}/{PolicyArn}"),
+    import("aws_iam_user_policy", "{UserName}:{PolicyName}"),
+    import("aws_iam_user_policy_attachment", "{UserName}/{PolicyArn}"),
+    import("aws_iam_group_policy", "{GroupName}:{PolicyName}"),
+    import("aws_iam_group_policy_attachment", "{GroupName}/{PolicyArn}"),
+    import("aws_iam_user_group_membership", "{UserName}/{GroupName}"),
+    import("aws_iam_user_ssh_key", "{UserName}:{SSHPublicKeyId}:SSH"),
+    import("aws_iam_signing_certificate", "{CertificateId}:{UserName}"),
+    import(
+        "aws_iam_service_specific_credential",
+        "{ServiceName}:{UserName}:{ServiceSpecificCredentialId}",
+    ),
+    import("aws_iam_server_certificate", "{ServerCertificateName}"),
+    import("aws_iam_virtual_mfa_device", "{SerialNumber}"),
+    import("aws_iam_account_alias", "{AccountAlias}"),
+    import("aws_iam_organizations_features", "{OrganizationId}"),
+    import("aws_*", "{key}"),
 ];
+
+const fn import(resource_type: &'static str, template: &'static str) -> Advice {
+    Advice::ImportId {
+        resource_type,
+        template,
+    }
+}

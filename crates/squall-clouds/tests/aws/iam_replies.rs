@@ -1,6 +1,7 @@
 //! The fields that IAM's replies have and lack, and what AWS chooses for itself.
 
 use serde_json::json;
+use squall_clouds::Advice;
 
 use crate::{ALLOW, Fake, TRUST, Xml};
 
@@ -130,4 +131,48 @@ fn a_policy_of_aws_has_its_own_statements_and_is_only_at_its_own_path() {
         arn.replace("service-role/", "")
     ));
     assert!(misplaced.starts_with("404 NoSuchEntity"), "{misplaced}");
+}
+
+#[test]
+fn an_orphan_is_imported_by_the_id_that_the_provider_documents() {
+    let mut aws = Fake::new();
+    aws.give("aws.iam.user", json!({"name": "Ann"}));
+    let audit = "arn:aws:iam::aws:policy/SecurityAudit";
+    let (put, attach) = (
+        format!("PutUserPolicy UserName=ann&PolicyName=Own&PolicyDocument={ALLOW}"),
+        format!("AttachUserPolicy UserName=ann&PolicyArn={audit}"),
+    );
+    for (call, type_name, expected) in [
+        ("CreateGroup GroupName=staff", "aws_iam_group", "staff"),
+        (&put, "aws_iam_user_policy", "Ann:Own"),
+        (
+            &attach,
+            "aws_iam_user_policy_attachment",
+            &format!("Ann/{audit}"),
+        ),
+        (
+            "CreateAccountAlias AccountAlias=acme",
+            "aws_iam_account_alias",
+            "acme",
+        ),
+        (
+            "EnableOrganizationsRootSessions",
+            "aws_iam_organizations_features",
+            "o-123456789012",
+        ),
+    ] {
+        let mut aws = Fake {
+            world: aws.world.clone(),
+            ..Fake::new()
+        };
+        aws.iam(call);
+        let orphan = aws.world.audit(&[]).orphans[0].object.to_string();
+        let (kind, key) = orphan.split_once('/').unwrap();
+        let stored = aws.world.store().newest(kind, key).map(AsRef::as_ref);
+        let rows = aws.world.clouds().catalogs().flat_map(|(_, it)| &it.advice);
+        assert_eq!(
+            Advice::import_id(rows, type_name, key, stored).unwrap(),
+            expected
+        );
+    }
 }

@@ -55,19 +55,21 @@ pub(super) fn disable_outbound_federation(call: &mut Call<'_>) -> Answer {
 }
 
 /// Every account is taken to manage an organization of its own.
+fn organization_id(account: &str) -> String {
+    format!("o-{account}")
+}
+
 pub(super) fn list_features(call: &mut Call<'_>, view: Option<View>) -> Answer {
     let account = Caller::of(call).account;
     let enabled = call.scan(view, ORGANIZATION_FEATURE, &key(&account, ""), |_| true);
     let names = Value::from_iter(enabled.into_iter().map(|(_, mut it)| it["Name"].take()));
-    reply(json!({"OrganizationId": format!("o-{account}"), "EnabledFeatures": names}))
+    reply(json!({"OrganizationId": organization_id(&account), "EnabledFeatures": names}))
 }
 
 pub(super) fn enable_feature(call: &mut Call<'_>, name: &str) -> Answer {
-    call.put(
-        ORGANIZATION_FEATURE,
-        &key(&Caller::of(call).account, name),
-        &json!({"Name": name}),
-    );
+    let account = Caller::of(call).account;
+    let feature = json!({"Name": name, "OrganizationId": organization_id(&account)});
+    call.put(ORGANIZATION_FEATURE, &key(&account, name), &feature);
     list_features(call, None)
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use squall_clouds::Advice;
-use wildmatch::WildMatch;
 
 use super::Failure;
 use crate::configuration::Mode;
@@ -50,23 +49,10 @@ fn import_of(locator: &Locator<'_>, orphan: &Finding) -> Option<(String, String)
     if block.mode != Mode::Resource || locator.is_in_state(address) || !is_instance(address) {
         return None;
     }
-    let template = locator.advice().find_map(|advice| match *advice {
-        Advice::ImportId {
-            resource_type,
-            template,
-        } => WildMatch::new(resource_type)
-            .matches(&block.type_name)
-            .then_some(template),
-        _ => None,
-    })?;
-    let (kind, id) = orphan.object.split_once('/')?;
-    let (before, rest) = template.split_once('{')?;
-    let (field, after) = rest.split_once('}')?;
-    let value = match field {
-        "key" => id.rsplit('/').next()?,
-        field => locator.world.store().newest(kind, id)?[field].as_str()?,
-    };
-    let quoted = Value::from(format!("{before}{value}{after}")).to_string();
+    let (kind, key) = orphan.object.split_once('/')?;
+    let stored = locator.world.store().newest(kind, key).map(AsRef::as_ref);
+    let id = Advice::import_id(locator.advice(), &block.type_name, key, stored)?;
+    let quoted = Value::from(id).to_string();
     Some((
         address.clone(),
         quoted.replace("${", "$${").replace("%{", "%%{"),
