@@ -34,18 +34,25 @@ fn in_real_time_proc_knows_a_process_by_its_own_id() {
         .says("sh\n");
 }
 
+/// The default release of azuread ignores `-debug`.
 #[test]
 fn a_provider_that_the_user_starts_is_attached() {
     let script = r#"
-        provider=$(squall tools install hashicorp/azuread 3.8.0 | tail -1)
+        provider=$(squall tools install hashicorp/azuread 2.53.1)
         mkfifo printed
         (until [ -s variables ]; do sleep 0.05; done; source ./variables; TF_LOG=debug exec "$provider" -debug 2> log) > printed &
         trap "kill $!" EXIT
         squall run --attach variables < printed
     "#;
     let place = scenario();
-    place.run(script).exits(0);
-    assert!(place.read("log").contains("POST /v1.0/applications"));
+    place
+        .run(script)
+        .exits(0)
+        .says("the provider that you attached");
+    assert!(place.read("log").contains("/applications"));
+    place
+        .run(r#"echo '{"provider": {"Addr": {}}}' | squall run --attach variables"#)
+        .says("names `provider`, and the configuration uses hashicorp/azuread");
 
     let place = Place::new().with("scenario.toml", ONE_CALL);
     place

@@ -112,3 +112,41 @@ fn strict_fails_any_command_on_a_finding_and_on_a_rule_that_never_matched() {
         .exits(1)
         .says("`fault-1`");
 }
+
+const KNOWN_BUG: &str = r#"
+lag = [{ object = "databricks.scim.group", delay = "2m", step = "apply" }]
+step = [{ run = "apply", expect = { ok = true } }]
+case = [{ name = "default", known_bug = true, expect.apply = { ok = false } }]
+"#;
+
+#[test]
+fn the_go_test_of_a_known_bug_fails_on_the_bug_and_passes_on_the_fix() {
+    let example = format!("{MODULE}/../examples/terraform-provider-crew");
+    let read = |file: &str| std::fs::read_to_string(format!("{example}/{file}")).unwrap();
+    let place = Place::new()
+        .with(
+            "go.mod",
+            &read("go.mod").replace("../../squalltest", &format!("{MODULE:?}")),
+        )
+        .with("go.sum", &read("go.sum"))
+        .with(
+            "main.tf",
+            &format!("# `Quoted` \\n\n{}", read("scenarios/group-lag/main.tf")),
+        )
+        .with("scenario.toml", KNOWN_BUG);
+    squall::write_go_test(&place.path("")).unwrap();
+    place
+        .run("test -z \"$(gofmt -l .)\"; go test -c -vet=off -o it.test")
+        .exits(0);
+    let run = |checkout: &str| {
+        place.run(&format!(
+            "squall exec --provider 'acme/crew={example}/{checkout}' -- ./it.test"
+        ))
+    };
+    run("before-fix").exits(1).says("cannot read after create");
+    run(".").exits(0).says("PASS");
+
+    place.write("regression_test.go", "mine");
+    assert!(squall::write_go_test(&place.path("")).is_err());
+    assert_eq!(place.read("regression_test.go"), "mine");
+}

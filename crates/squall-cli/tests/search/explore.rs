@@ -126,7 +126,7 @@ fn failures_with_one_cause_are_merged_and_clean_errors_are_kept_apart() {
 #[test]
 fn a_lag_is_shrunk_to_the_mildest_that_fails() {
     let folder = project(&[("main.tf", APPLICATION)]);
-    let only = "--phase apply --on azure.graph.GetApplication --fault lag --tries 1";
+    let only = "--phase apply --on azure.graph.GetApplication --fault lag --tries 1 --go-test";
     let report = check(
         squall(&folder, &format!("explore . --out found {only} {NEW}")).output(),
         1,
@@ -140,6 +140,14 @@ fn a_lag_is_shrunk_to_the_mildest_that_fails() {
             .unwrap()
             .contains(r#"delay = ["2s", "0s"]"#)
     );
+    let go_test = fs::read_to_string(written.join("regression_test.go")).unwrap();
+    assert!(
+        go_test.contains("[]time.Duration{2 * time.Second, 0}"),
+        "{go_test}"
+    );
+    // A build that is swapped in must not have the bug.
+    let line = format!("run {} --terraform 1.10.3", written.display());
+    check(squall(&folder, &line).output(), 1, &["orphan"]);
 }
 
 #[test]

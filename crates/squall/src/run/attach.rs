@@ -13,6 +13,7 @@ use squall_clouds::Environment;
 use squall_process::host;
 
 use super::session::Session;
+use crate::scenario::short_source;
 use crate::{Error, Result};
 
 pub(super) const REATTACH: &str = "TF_REATTACH_PROVIDERS";
@@ -48,13 +49,33 @@ impl Session {
                 variables.insert("HOME".to_owned(), home);
             }
             let printed = start(&variables)?;
-            require_proxy(&parse(&printed)?, &self.fakes.proxy_url())?;
+            let providers = parse(&printed)?;
+            require_proxy(&providers, &self.fakes.proxy_url())?;
+            providers
+                .keys()
+                .try_for_each(|address| self.require_use(address))?;
             self.progress.attached = Some(printed);
         }
         let attached = self.progress.attached.as_ref();
         if let Some(printed) = attached.or(step_variables.get(REATTACH)) {
             command.env(REATTACH, as_seen_from_inside(parse(printed)?));
         }
+        Ok(())
+    }
+
+    /// Terraform would pass over a provider with another address in silence, and start the release.
+    fn require_use(&mut self, address: &str) -> Result<()> {
+        let source = short_source(address);
+        let used = &self.progress.staging.configuration.providers;
+        if !used.is_empty() && !used.contains_key(&source) {
+            let used = Vec::from_iter(used.keys().cloned()).join(", ");
+            return Err(Error::Input(format!(
+                "{REATTACH} names `{address}`, and the configuration uses {used}: put the right one in the line"
+            )));
+        }
+        let notice =
+            format!("{source} was the provider that you attached, whatever version is shown");
+        self.progress.outcome.notice(notice);
         Ok(())
     }
 }
