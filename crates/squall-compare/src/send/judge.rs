@@ -16,6 +16,8 @@ use crate::shape::mismatches;
 const LONGEST_LAG: SignedDuration = SignedDuration::from_mins(30);
 /// How many later repeats of a request are searched for the one in which the cloud has caught up.
 const MOST_REPEATS: usize = 200;
+/// Of those, how many have their fields read. They are spread evenly, and the last is among them.
+const MOST_READ: usize = 12;
 
 impl Answered<'_> {
     fn is_read(&self) -> bool {
@@ -216,6 +218,7 @@ impl<'a> Sender<'a> {
     fn missed_value(&self, call: &Answered<'_>, differs: bool) -> Option<usize> {
         let values = |reply: &Reply, is_cloud: bool| {
             let content = reply.content();
+            content.fields()?;
             let texts = content.leaves().into_iter().map(|(_, text)| text);
             let word = |text: String| {
                 if is_cloud {
@@ -224,10 +227,14 @@ impl<'a> Sender<'a> {
                     text.to_lowercase()
                 }
             };
-            BTreeSet::from_iter(texts.filter(|text| text.len() > 1).map(word))
+            Some(BTreeSet::from_iter(
+                texts.filter(|text| text.len() > 1).map(word),
+            ))
         };
-        call.cloud.content().fields()?;
-        let (cloud, fake) = (values(call.cloud, true), values(&call.fake, false));
+        let (cloud, fake) = (
+            values(call.cloud, true)?,
+            values(&call.fake, false).unwrap_or_default(),
+        );
         let subject = call.entry.object.as_ref();
         let added = fake.difference(&cloud).map(|value| (value, false));
         let removed = cloud.difference(&fake).map(|value| (value, true));
@@ -248,10 +255,12 @@ impl<'a> Sender<'a> {
             return None;
         }
         candidates.sort_unstable_by(|one, other| other.cmp(one));
-        let later = self
-            .repeats(call)
-            .filter(|it| !it.is_refusal() && it.content().fields().is_some());
-        let later = Vec::from_iter(later.map(|reply| values(reply, true)));
+        let later = Vec::from_iter(self.repeats(call).filter(|it| !it.is_refusal()));
+        let spread = later
+            .iter()
+            .rev()
+            .step_by(later.len().div_ceil(MOST_READ).max(1));
+        let later = Vec::from_iter(spread.filter_map(|reply| values(reply, true)));
         let is_missed = |(change, value, is_delete): &(usize, String, bool)| {
             let catches_up = later
                 .iter()
