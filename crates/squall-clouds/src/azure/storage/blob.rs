@@ -85,6 +85,10 @@ pub(super) fn catalog() -> Catalog {
         )),
         operation("GetBlob", "GET", "", |call| read(call, true)),
         operation("GetBlobProperties", "HEAD", "", |call| read(call, false)),
+        operation("GetBlobMetadata", "GET", "?comp=metadata", |call| {
+            read(call, false)
+        })
+        .behind_stubs(),
         operation("PutBlob", "PUT", "", put),
         operation("SetBlobMetadata", "PUT", "?comp=metadata", set_metadata),
         operation(
