@@ -7,7 +7,7 @@ use squall::{Scenario, Step};
 
 use crate::config::Configuration;
 use crate::guess::Guess;
-use crate::incident::Incident;
+use crate::incident::{Backend, Incident};
 use crate::tools::Chosen;
 use crate::{Cause, Report, Stage};
 
@@ -47,6 +47,8 @@ pub(crate) struct Draft {
     /// Why the steps are these.
     pub why: Option<String>,
     pub chosen: Chosen,
+    /// The state is in the `s3` backend, which is served only where a scenario asks.
+    serves_backend: bool,
 }
 
 impl Draft {
@@ -136,6 +138,7 @@ impl Draft {
             steps,
             why,
             chosen,
+            serves_backend: incident.subject.is_none() && incident.backend == Backend::S3,
         };
         if incident.failure.cause == Cause::Hang {
             draft.allow(incident.failure.elapsed.unwrap_or_default());
@@ -163,6 +166,7 @@ impl Draft {
     pub fn scenario(&self, guess: Option<&Guess>) -> Scenario {
         let mut scenario = Scenario::default();
         scenario.tools = self.chosen.tools.clone();
+        scenario.backend.serve = self.serves_backend;
         scenario.givens = self.config.givens.clone();
         scenario.files = self.files.clone();
         scenario.env = self.env.clone();

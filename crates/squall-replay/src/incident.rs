@@ -1,19 +1,39 @@
 //! Picks the failure to replay, and says which resource and which operation it is about.
 
-use squall::clouds::{Clouds, Provider, Request, TokenKind};
+use std::collections::BTreeSet;
+
+use squall::clouds::{Clouds, Request, TokenKind};
 use squall::{Error, Result};
 
-use crate::config::{self, Configuration};
+use crate::config::{self, Configuration, Culprit};
+use crate::refusal::refuse;
 use crate::served;
+use crate::subject::{self, Certainty};
 use crate::text::{brief, listed, words};
 use crate::{Address, Break, Cause, Failure, Report, Stage};
+
+/// A backend that is served.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Backend {
+    Azurerm,
+    S3,
+}
 
 /// A failure that squall can try to bring about.
 #[derive(Clone)]
 pub(crate) struct Incident {
     pub failure: Failure,
+    /// What a run must give: the same, on the subject's type wherever that is known.
+    pub wanted: Failure,
     /// The resource that fails. `None` if it is the backend.
     pub subject: Option<Address>,
+    pub certainty: Certainty,
+    /// The backend that fails, if no resource does.
+    pub backend: Backend,
+    /// The reporter says that the failure comes and goes, or that a second run cures it.
+    pub comes_and_goes: bool,
+    /// The resource types that the report shows being created.
+    pub created: BTreeSet<String>,
     /// The operation that the report names, if a fake serves it.
     pub operation: Option<String>,
     /// The kind of credential whose expiry gives this error.
@@ -86,7 +106,9 @@ impl Incident {
             }
             _ => {}
         }
+        let backend = backend(failure, report, config);
         let operation = operation(failure, clouds);
+        let mut certainty = Certainty::Named;
         // The Databricks provider spells out the type.
         let spelt = re!(r"\bcannot (?:create|read|update|delete) (data )?([a-z_ ]+): ")
             .captures(&failure.text);
@@ -110,16 +132,18 @@ impl Incident {
                     address.kind
                 ));
             }
-            None if is_about_backend(failure, config) => None,
+            None if backend.is_some() => None,
             None if is_about_state(failure) => {
-                return Err("a fake for its backend: only `azurerm` has one".into());
+                return Err("a fake for its backend: only `azurerm` and `s3` have one".into());
             }
             None => {
                 let operation = operation.clone()?;
-                let guess = guess_subject(failure, operation.as_deref(), report, config, clouds);
-                Some(guess.ok_or(
-                    "the resource that failed, of a type that a fake serves: paste its block",
-                )?)
+                let guess = subject::guess(failure, operation.as_deref(), report, config, clouds);
+                let lacking =
+                    "the resource that failed, of a type that a fake serves: paste its block";
+                let (address, how) = guess.ok_or(lacking)?;
+                certainty = how;
+                Some(address)
             }
         };
         let token = clouds
@@ -130,11 +154,20 @@ impl Incident {
         let stage = if read_at_plan {
             Stage::Create
         } else {
-            failure.stage.unwrap_or_else(|| reported_stage(failure))
+            failure.stage.unwrap_or_else(|| told_stage(failure, report))
         };
+        let mut wanted = failure.clone();
+        if certainty == Certainty::Described && token.is_none() {
+            wanted.address.clone_from(&subject);
+        }
         Ok(Self {
             failure: failure.clone(),
+            wanted,
             subject,
+            certainty,
+            backend: backend.unwrap_or(Backend::Azurerm),
+            comes_and_goes: report.timing.comes_and_goes(),
+            created: report.created.clone(),
             operation: operation?,
             token,
             stage,
@@ -143,9 +176,41 @@ impl Incident {
 
     /// Whether an earlier run left the state locked.
     pub fn is_left_locked(&self) -> bool {
-        self.subject.is_none()
-            && re!(r"already locked|lock info: .*terraformlockid|LeaseAlreadyPresent")
-                .is_match(&self.failure.text)
+        let held = re!(
+            r"already locked|lock info: .*terraformlockid|LeaseAlreadyPresent",
+            r"|acquiring the state lock.*(?:ConditionalCheckFailed|PreconditionFailed)",
+        );
+        self.subject.is_none() && held.is_match(&self.failure.text)
+    }
+
+    /// Whether the error is about timing even if it comes in every run.
+    pub fn is_always_timing(&self) -> bool {
+        self.failure.is_contention() || self.token.is_some() || self.is_left_locked()
+    }
+
+    /// The line by which the failure is permanent. A wait may run out in every run, so that takes more to rule out.
+    pub fn permanent_by(&self, report: &Report) -> Option<usize> {
+        match self.failure.is_unanswered() {
+            _ if self.is_always_timing() => None,
+            true => report.timing.incurable(),
+            false => report.timing.permanent(),
+        }
+    }
+
+    /// Any reply can be played back, so that proves something only of one that is known to come and go.
+    pub fn may_inject(&self) -> bool {
+        self.comes_and_goes || self.is_always_timing() || self.failure.is_timing_by_nature()
+    }
+
+    /// The name of the provider that fails, or `terraform` for its backend.
+    pub fn program(&self) -> &str {
+        self.subject.as_ref().map_or("terraform", Address::provider)
+    }
+
+    /// The argument whose value the service complains of.
+    pub fn culprit(&self, config: &Configuration) -> Option<Culprit> {
+        let message = self.failure.reply().map(|reply| &reply.message);
+        config.culprit(message.unwrap_or(&self.failure.text))
     }
 }
 
@@ -184,14 +249,19 @@ fn is_cancelled(failure: &Failure) -> bool {
 /// The error names what no fake serves.
 fn operation(failure: &Failure, clouds: &Clouds) -> Result<Option<String>, String> {
     let call = &failure.call;
-    let served = |name: &str| clouds.operations().any(|operation| operation.name == name);
+    let served = |name: &str| {
+        clouds.operations().any(|operation| operation.name == name)
+            || clouds.engine_service_of_call(name).is_some()
+    };
     if let Some((service, operation)) = call.service.as_ref().zip(call.operation.as_ref()) {
         let name = format!("aws.{service}.{operation}");
-        return if served(&name) {
-            Ok(Some(name))
-        } else {
-            Err(format!("a fake for the operation {name}"))
-        };
+        if clouds.operations().any(|it| it.name == name) {
+            return Ok(Some(name));
+        }
+        let on_engine = engine_operation(service, operation, failure, clouds);
+        return on_engine
+            .map(Some)
+            .ok_or(format!("a fake for the operation {name}"));
     }
     let Some((method, url)) = call.method.as_ref().zip(call.url.as_ref()) else {
         return Ok(None);
@@ -203,7 +273,10 @@ fn operation(failure: &Failure, clouds: &Clouds) -> Result<Option<String>, Strin
         url.split_once("://").map_or(&url, |(_, place)| place),
     );
     let name = clouds.identify(&request).op;
-    let service = re!(served::any_of(|it| it.unrouted_hosts)).is_match(&request.host);
+    // A path that has been blanked out may name the wrong type of Resource Manager's, so only its method counts.
+    let service = re!(served::any_of(|it| it.unrouted_hosts)).is_match(&request.host)
+        || request.host.ends_with(".amazonaws.com")
+        || clouds.is_in_family(&name);
     if served(&name) || service || failure.address.is_some() {
         return Ok(Some(name).filter(|name| served(name)));
     }
@@ -214,99 +287,86 @@ fn operation(failure: &Failure, clouds: &Clouds) -> Result<Option<String>, Strin
     ))
 }
 
+/// The SDK and the engine name some services differently, as in "CloudWatch Logs" and `logs`.
+fn engine_operation(
+    service: &str,
+    action: &str,
+    failure: &Failure,
+    clouds: &Clouds,
+) -> Option<String> {
+    let of_type = failure
+        .address
+        .as_ref()
+        .and_then(|it| clouds.engine_service_of_type(&it.kind));
+    let closeness = |op: &String| {
+        let (own, name) = op.rsplit_once('.')?;
+        let short = own.trim_start_matches("aws.").replace('-', "");
+        let fits = [
+            service.contains(&short),
+            of_type == Some(own),
+            short == service,
+        ];
+        fits.iter().rposition(|it| *it).filter(|_| name == action)
+    };
+    let operations = clouds.engine_services()?.operations().into_iter();
+    operations
+        .filter(|op| closeness(op).is_some())
+        .max_by_key(closeness)
+}
+
 fn is_about_state(failure: &Failure) -> bool {
     let state = re!(
-        r"(?i)state lock|(?:lock|load|sav|refresh|persist)\w* (?:the )?state\b|existing workspaces|state blob"
+        r"(?i)state lock|(?:lock|load|sav|refresh|persist)\w* (?:the )?state\b|existing workspaces|state blob|upload state|state data in S3"
     );
     failure.address.is_none()
         && state.is_match(&failure.text)
         && !failure.text.starts_with("Error refreshing state: 1")
 }
 
-fn is_about_backend(failure: &Failure, config: &Configuration) -> bool {
-    let storage =
-        re!(r"(?i)\bblob|Storage Account|storage\.AccountsClient|containers\.Client|^Invalid Azure .* Auth|ARM Config")
-            .is_match(&failure.text);
-    let entra =
-        re!("AADSTS|autorest|githubAssertion|clientCredentialsToken").is_match(&failure.text);
-    let bare = config.addresses().next().is_none();
-    storage
-        || is_about_state(failure) && (entra || config.has_backend_in_report())
-        || entra && bare && config.has_backend_in_report()
+/// The backend that an error with no address is about, if it is about one that is served.
+fn backend(failure: &Failure, report: &Report, config: &Configuration) -> Option<Backend> {
+    let text = &failure.text;
+    let reported = config.reported_backend();
+    let by_aws = matches!(
+        failure.client,
+        Some(crate::Client::AwsV1 | crate::Client::AwsV2)
+    ) || re!(r"\bS3\b|DynamoDB|ConditionalCheckFailed|amazonaws").is_match(text);
+    if is_about_state(failure) && (by_aws || reported == Some("s3")) {
+        return Some(Backend::S3);
+    }
+    let storage = re!(
+        r"(?i)\bblob|Storage Account|storage\.AccountsClient|containers\.Client|^Invalid Azure .* Auth|ARM Config"
+    );
+    let kinds = config
+        .addresses()
+        .map(|it| it.kind)
+        .chain(report.affected.iter().cloned());
+    let has_storage = kinds
+        .into_iter()
+        .any(|it| it.starts_with("azurerm_storage"));
+    let entra = re!("AADSTS|autorest|githubAssertion|clientCredentialsToken").is_match(text);
+    let is_reported = reported == Some("azurerm");
+    let is_it = storage.is_match(text) && (!has_storage || is_about_state(failure))
+        || is_about_state(failure) && (entra || is_reported)
+        || entra && is_reported && config.addresses().next().is_none();
+    is_it.then_some(Backend::Azurerm)
 }
 
-/// For an error with no address: the served type that its words fit best.
-fn guess_subject(
-    failure: &Failure,
-    operation: Option<&str>,
-    report: &Report,
-    config: &Configuration,
-    clouds: &Clouds,
-) -> Option<Address> {
-    let cloud = operation
-        .and_then(|name| name.split('.').next())
-        .map(|cloud| served::provider_of(cloud).unwrap_or(cloud));
-    let by_words = Provider::builtin()
-        .find(|provider| served::has_error_words(provider, &failure.text))
-        .map(Provider::name);
-    let provider = failure
-        .client
-        .map(|client| client.provider())
-        .or(cloud)
-        .or(by_words);
-    // The client's own words come before the service's message, and say most.
-    let own = failure
-        .text
-        .split(": ")
-        .next()
-        .filter(|own| !own.starts_with("Request failed"))
-        .unwrap_or_default();
-    let own = words(&format!("{own} {}", operation.unwrap_or_default()));
-    let all = words(&failure.text);
-    let known = clouds
-        .resources()
-        .map(|resource| Address::new(false, &resource.name, "this"));
-    let score = |address: &Address| {
-        let name: Vec<_> = words(&address.kind)
-            .into_iter()
-            .skip(1)
-            .filter(|it| !["iam", "container"].contains(&&**it))
-            .collect();
-        let fit = |said: &[String]| match name.iter().all(|word| said.contains(word)) {
-            true => 2 + name.len(),
-            false => usize::from(name.last().is_some_and(|word| said.contains(word))),
-        };
-        let pasted = config.addresses().any(|it| it == *address);
-        let affected = report.affected.contains(&address.kind);
-        4 * fit(&own)
-            + fit(&all) * usize::from(provider.is_some() || pasted)
-            + 3 * usize::from(pasted)
-            + 4 * usize::from(affected)
-    };
-    let candidates = config
-        .addresses()
-        .filter(|it| config::is_served(clouds, it) && !it.data)
-        .chain(known);
-    let fitting: Vec<_> = candidates
-        .filter(|it| provider.is_none_or(|provider| it.provider() == provider))
-        .collect();
-    let explained = failure.cause != Cause::Unexplained || provider.is_some();
-    let best = fitting
-        .iter()
-        .rev()
-        .max_by_key(|it| score(it))
-        .filter(|it| score(it) > if explained { 0 } else { 12 });
-    // An error in signing in is about no resource, so any will do.
-    let signing_in =
-        re!(r"AADSTS|GetCallerIdentity|AssumeRole|(?i)\btoken\b").is_match(&failure.text);
-    let stands_in =
-        |address: &Address| Provider::builtin().any(|it| it.any_resource == Some(&address.kind));
-    let any = || {
-        fitting
-            .iter()
-            .find(|it| signing_in && provider.is_some() && stands_in(it))
-    };
-    best.or_else(any).cloned()
+/// The stage of a failure that has no progress line.
+fn told_stage(failure: &Failure, report: &Report) -> Stage {
+    let title = report.title.as_deref().unwrap_or_default();
+    match reported_stage(failure) {
+        // A refresh that finds nothing is no error, so this read followed a write.
+        Stage::Refresh
+            if failure.is_absence() || failure.is_denial() && !failure.is_timing_by_nature() =>
+        {
+            Stage::Create
+        }
+        _ if failure.cause == Cause::Vanished && re!(r"(?i)\bupdat").is_match(title) => {
+            Stage::Update
+        }
+        stage => stage,
+    }
 }
 
 /// What the client says that it was doing.
@@ -327,39 +387,4 @@ pub(crate) fn reported_stage(failure: &Failure) -> Stage {
     found
         .and_then(|found| (0..4).find(|index| found.get(index + 1).is_some()))
         .map_or(Stage::Create, |index| stages[index])
-}
-
-/// Says what was recognised and what is missing.
-pub(crate) fn refuse(report: &Report, failure: Option<&Failure>, missing: &str) -> Error {
-    let mut known: Vec<_> = report
-        .versions
-        .iter()
-        .map(|(name, it)| format!("{name} {}", it.version))
-        .collect();
-    match report.snippets.len() {
-        0 => {}
-        1 => known.push("1 block of configuration".to_owned()),
-        many => known.push(format!("{many} blocks of configuration")),
-    }
-    if let Some(failure) = failure {
-        let place = failure
-            .address
-            .as_ref()
-            .map(|address| format!(" in `{address}`"))
-            .unwrap_or_default();
-        known.push(format!(
-            "{}{place} on line {} ({})",
-            failure.cause,
-            failure.line,
-            brief(&failure.text, 160)
-        ));
-    }
-    let known = if known.is_empty() {
-        "nothing".to_owned()
-    } else {
-        listed(known)
-    };
-    Error::Input(format!(
-        "the report cannot be replayed\n  recognised: {known}\n  missing:    {missing}"
-    ))
 }

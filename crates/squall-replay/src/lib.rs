@@ -19,18 +19,23 @@
 #[macro_use]
 mod text;
 
+mod advice;
 mod config;
+mod control;
 mod draft;
 mod github;
 mod guess;
 mod incident;
 mod input;
 mod likeness;
+mod nature;
 mod redact;
+mod refusal;
 mod replay;
 mod report;
 mod search;
 mod served;
+mod subject;
 mod tools;
 mod write;
 

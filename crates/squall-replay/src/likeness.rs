@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::nature::says_absent;
 use crate::text::{head, words};
 use crate::{Cause, Failure};
 
@@ -65,12 +66,28 @@ fn same_lead(reported: &Failure, seen: &Failure) -> f64 {
     if share >= 0.75 { 1.0 } else { share }
 }
 
+/// Whether the report has only the first words of this error, on a block of the same type.
+pub(crate) fn is_summary_of(reported: &Failure, seen: &Failure) -> bool {
+    let summary = reported.text.trim_end_matches(['.', ':', '…']);
+    let is_cut = summary.len() >= 12
+        && seen.text.len() > reported.text.len()
+        && seen.text.starts_with(summary);
+    reported.cause == Cause::Unexplained && reported.address.is_some() && is_cut
+}
+
 /// `None` if the causes differ. Otherwise how alike the words are, up to 1: another release may word it otherwise.
 pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
     fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
         one.is_none() || other.is_none() || one == other
     }
-    let (_, alike) = overlap(&reported.text, &seen.text);
+    let (_, mut alike) = overlap(&reported.text, &seen.text);
+    let (said, again) = (fixed_words(&reported.text), fixed_words(&seen.text));
+    let repeated = said.intersection(&again).count() as f64 / said.len().max(1) as f64;
+    if reported.reply().is_some() {
+        // People quote a part of an error.
+        alike = alike.max(repeated);
+    }
+    let is_summary = is_summary_of(reported, seen);
     let same_cause = match (&reported.cause, &seen.cause) {
         (Cause::Reply(one), Cause::Reply(other)) => {
             let (within, _) = overlap(&one.message, &other.message);
@@ -85,6 +102,15 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
             };
             let same_message = match entra(&one.message) {
                 Some(code) => entra(&other.message) == Some(code),
+                // A fake has the service's code for a missing object, but not always its sentence.
+                None if coded
+                    && within < 0.75
+                    && says_absent(&one.message)
+                    && says_absent(&other.message) =>
+                {
+                    alike = 0.8;
+                    true
+                }
                 None => said && within >= 0.75,
             };
             agree(&one.status, &other.status) && agree(&one.code, &other.code) && same_message
@@ -93,13 +119,22 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
         (Cause::Reply(one), Cause::Unexplained) => {
             one.message.len() > 8 && seen.text.contains(&one.message)
         }
+        _ if is_summary => {
+            alike = 1.0;
+            true
+        }
         // A client that prints the status would have printed it in the report, had the words been the service's.
         (Cause::Unexplained, Cause::Reply(other)) if other.status.is_some() => false,
         (Cause::Unexplained, _) => alike >= 0.8,
         (Cause::Timeout, Cause::Timeout) => alike >= 0.6,
         (one, other) => one == other,
     };
-    let kind = |failure: &Failure| failure.address.as_ref().map(|address| address.kind.clone());
+    let kind = |failure: &Failure| {
+        failure
+            .address
+            .as_ref()
+            .map(|it| (it.data, it.kind.clone()))
+    };
     let same_call = agree(&reported.call.operation, &seen.call.operation);
     let wordless = matches!(reported.cause, Cause::Vanished | Cause::Crash);
     (same_cause && same_call && agree(&kind(reported), &kind(seen))).then_some(if wordless {

@@ -1,23 +1,25 @@
 //! From a report to a scenario folder: the control first, then the guesses, then the folder's own run.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
+use std::thread;
 
-use squall::toolchain::Toolchain;
+use squall::clouds::aws::S3Backend;
 use squall::{Cancel, Clouds, Error, Outcome, Result, Rule, Runner, Scenario, Tools};
 
+use crate::advice::Miss;
 use crate::config::Configuration;
+use crate::control::Control;
 use crate::draft::Draft;
 use crate::guess::{self, Guess, Mechanism, object_of};
-use crate::incident::{Incident, refuse};
-use crate::likeness::SAME_WORDS;
-use crate::search::{Search, failures, matching_failure, summary};
-use crate::text::{brief, listed};
+use crate::incident::{Backend, Incident};
+use crate::likeness::{SAME_WORDS, is_summary_of};
+use crate::refusal::{no_timing, refuse};
+use crate::search::{Search, Trial, matching_failure, summary};
+use crate::text::listed;
 use crate::tools::{Chooser, Chosen};
 use crate::write::{Folder, OtherCause, ensure_free};
 use crate::{Address, CONTROL, Cause, Failure, REPORTED, Report};
-
-/// How often a configuration is mended before a minimal one takes its place.
-const MOST_REPAIRS: usize = 4;
 
 /// What the user chooses about a replay.
 #[derive(Clone, Debug)]
@@ -29,6 +31,8 @@ pub struct Options {
     pub line: Option<usize>,
     /// How many runs may be spent on guesses.
     pub tries: usize,
+    /// How many guesses run at once. Default: one a core.
+    pub jobs: NonZeroUsize,
     /// The scenario's seed.
     pub seed: Option<u64>,
     /// Ends the look-up of releases early.
@@ -41,6 +45,7 @@ impl Default for Options {
             tools: Tools::default(),
             line: None,
             tries: 16,
+            jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             seed: None,
             cancel: Cancel::default(),
         }
@@ -59,6 +64,8 @@ pub struct Replayed {
     pub cause: String,
     /// What happened instead, if it ran and was not reproduced.
     pub seen: Option<String>,
+    /// What to add to the report or to try next, if it was not reproduced.
+    pub advice: Vec<String>,
     /// What was dropped, replaced and guessed.
     pub notes: Vec<String>,
     /// The folder's cases, if they ran.
@@ -67,52 +74,65 @@ pub struct Replayed {
 
 /// A failure from a report, ready to be turned into a scenario.
 pub struct Replay<'a> {
-    report: &'a Report,
+    pub(crate) report: &'a Report,
     options: &'a Options,
-    runner: &'a Runner,
-    clouds: Clouds,
-    toolchain: Toolchain,
-    incident: Incident,
-    config: Configuration,
+    pub(crate) runner: &'a Runner,
+    pub(crate) clouds: Clouds,
+    pub(crate) incident: Incident,
+    /// The report's blocks, and the same made whole without the help of any schema.
+    pub(crate) pasted: Configuration,
+    pub(crate) config: Configuration,
     chosen: Chosen,
 }
 
 impl<'a> Replay<'a> {
     /// Picks the failure and the releases. If there is nothing to replay, the error says what is missing.
     pub fn new(report: &'a Report, runner: &'a Runner, options: &'a Options) -> Result<Self> {
-        let clouds = Clouds::builtin();
-        let config = Configuration::read(report, &clouds);
-        let incident = Incident::choose(report, &config, &clouds, options.line)?;
-        let toolchain = Toolchain::from_env()?;
+        let mut clouds = Clouds::builtin();
+        let pasted = Configuration::read(report, &clouds);
+        let incident = Incident::choose(report, &pasted, &clouds, options.line)?;
+        if incident.subject.is_none() && incident.backend == Backend::S3 {
+            clouds = clouds.with(S3Backend::default());
+        }
         let mut replay = Self {
             report,
             options,
             runner,
             clouds,
-            toolchain,
             incident,
-            config,
+            pasted,
+            config: Configuration::default(),
             chosen: Chosen::default(),
         };
         let mut chosen = Chosen::default();
-        let mut config = replay.config.clone();
-        let subject = replay.incident.subject.as_ref();
-        let failure = &replay.incident.failure;
         replay.chooser().core(&mut chosen);
-        subject.inspect(|subject| replay.chooser().provider(subject.provider(), &mut chosen));
-        let azuread = chosen
-            .tools
-            .providers
-            .get("hashicorp/azuread")
-            .and_then(|it| it.parse::<semver::Version>().ok());
-        config.older_azuread =
-            azuread.is_some_and(|version| version < semver::Version::new(2, 45, 0));
-        let config = config.about(subject, failure);
-        let config = config
-            .ok_or_else(|| refuse(report, Some(failure), "the block that failed: paste it"))?;
-        replay.config = config;
+        replay
+            .chooser()
+            .provider(replay.incident.program(), &mut chosen);
+        let azuread = chosen.tools.providers.get("hashicorp/azuread");
+        let azuread = azuread.and_then(|it| it.parse::<semver::Version>().ok());
+        replay.pasted.older_azuread = azuread.is_some_and(|it| it < semver::Version::new(2, 45, 0));
         replay.chosen = chosen;
-        Ok(replay)
+        replay.config = replay.completed(replay.pasted.clone())?;
+        let Some(line) = replay.incident.permanent_by(report) else {
+            return Ok(replay);
+        };
+        let evidence = format!(
+            "by line {line} it fails every time, and no line says that waiting or a second run helps"
+        );
+        Err(no_timing(
+            report,
+            &replay.incident,
+            &replay.config,
+            &evidence,
+        ))
+    }
+
+    pub(crate) fn completed(&self, pasted: Configuration) -> Result<Configuration> {
+        let lacking =
+            "the block that failed: paste it. The release under test has no type of that name";
+        let config = pasted.about(&self.incident);
+        config.ok_or_else(|| refuse(self.report, Some(self.failure()), lacking))
     }
 
     /// The failure that is replayed.
@@ -134,258 +154,234 @@ impl<'a> Replay<'a> {
     pub fn write(&self, folder: &Path) -> Result<Replayed> {
         ensure_free(folder)?;
         let draft = self.draft(self.config.clone());
-        let mut guess = self.guesses(&draft, None)?.swap_remove(0);
-        if let Rule::Fault(fault) = &mut guess.rule {
-            fault.times = fault
-                .times
-                .or(self.failure().attempts)
-                .or((!self.incident.is_left_locked()).then_some(1));
+        let guess = self.untried_guess(&draft)?;
+        let mut notes = self.notes(&draft);
+        let unasked = draft.config.providers_to_ask();
+        if !unasked.is_empty() {
+            notes.push(format!(
+                "nothing ran, so no schema of {} has said what its blocks need",
+                listed(unasked)
+            ));
         }
-        let notes = self.notes(&draft);
-        self.folder(
-            &draft,
-            &guess,
-            None,
-            self.missing(&draft, &guess).as_ref(),
-            &notes,
-        )
+        let missing = self.missing(&draft, &guess);
+        Folder {
+            other_cause: missing.as_ref(),
+            is_unproven: guess.mechanism == Mechanism::Injected && !self.incident.may_inject(),
+            ..self.folder(&draft, &guess, &notes)
+        }
         .save(folder)?;
-        let mechanism = guess.mechanism;
-        let cause = guess.to_string();
-        Ok(Replayed {
-            reproduced: false,
-            mechanism,
-            cause,
-            seen: None,
-            notes,
-            outcomes: Vec::new(),
-        })
+        Ok(Replayed::of(&guess, notes))
     }
 
     /// Finds a cause that gives the failure, writes it into a folder that is empty or new, and runs that folder.
-    /// `progress` gets a line after each trial.
+    /// `progress` gets a line after each trial. It is an error if the failure turns out to need no fault.
     pub fn run(&self, folder: &Path, progress: &mut dyn FnMut(&str)) -> Result<Replayed> {
         ensure_free(folder)?;
-        let reported = self.failure();
-        let runs_left = self.options.tries.max(1);
-        let mut search = Search {
-            reported,
-            runner: self.runner,
-            progress,
-            runs_left,
-        };
-        let (mut draft, control, unaided) = match self.control(&mut search) {
+        let mut control = match self.control(progress) {
             Err(Error::Unavailable(why)) => {
                 let written = self.write(folder)?;
                 return Ok(Replayed {
                     seen: Some(why),
-                    outcomes: self.confirm(folder, None)?,
+                    outcomes: self.confirm(folder, Vec::<(&str, _)>::new())?,
                     ..written
                 });
             }
             other => other?,
         };
-        if reported.cause == Cause::Hang {
-            draft.allow(
-                control
-                    .steps
-                    .last()
-                    .map(|step| 2 * step.simulated)
-                    .unwrap_or_default(),
-            );
+        if self.failure().cause == Cause::Hang {
+            let usual = control.outcome.steps.last().map(|step| step.simulated);
+            control.draft.allow(2 * usual.unwrap_or_default());
         }
-        let guesses = self.guesses(&draft, Some(&control).filter(|control| control.passed()))?;
-        let first = guesses[0].clone();
-        let best = if control.passed() {
-            search.best(&draft, guesses)?
-        } else {
-            None
+        let search = Search {
+            reported: &self.incident.wanted,
+            runner: self.runner,
+            control: &control,
+            is_reported_release: control
+                .draft
+                .chosen
+                .as_reported
+                .contains(self.incident.program()),
+            jobs: self.options.jobs.get(),
         };
-        let guess = best.as_ref().map_or(&first, |best| &best.guess);
-        let found = best.as_ref().filter(|best| best.likeness.is_some());
-
-        let mut other_cause = found.and_then(|_| unaided.or_else(|| self.missing(&draft, guess)));
-        if let Some(untried) = other_cause
-            .as_mut()
-            .filter(|other_cause| other_cause.outcome.is_none())
-        {
-            let outcome = search.run(&draft.scenario(None).tf(&untried.main_tf))?;
-            untried.outcome = matching_failure(reported, &outcome, &guess.step).map(|_| outcome);
+        let nearest = search.best(self.guesses(&control), self.options.tries.max(1), progress)?;
+        let miss = match &nearest {
+            Some(found) if found.likeness.is_some() => {
+                match self.write_found(folder, &search, found)? {
+                    Ok(replayed) => return Ok(replayed),
+                    Err(miss) => miss,
+                }
+            }
+            nearest => self.explain_miss(&control, nearest.as_ref())?,
+        };
+        let guess = match nearest {
+            Some(trial) => trial.guess,
+            None => self.untried_guess(&control.draft)?,
+        };
+        let notes = self.notes(&control.draft);
+        Folder {
+            is_unproven: true,
+            ..self.folder(&control.draft, &guess, &notes)
         }
-        let other_cause = other_cause
-            .filter(|other_cause| other_cause.outcome.is_some() && draft.steps.len() == 1);
-        let mut notes = self.notes(&draft);
-        if let Some(found) = found.filter(|found| found.likeness < Some(SAME_WORDS)) {
-            notes.push(format!(
+        .save(folder)?;
+        Ok(Replayed {
+            seen: Some(miss.seen),
+            advice: miss.advice,
+            outcomes: self.confirm(folder, vec![(CONTROL, control.outcome)])?,
+            ..Replayed::of(&guess, notes)
+        })
+    }
+
+    /// Runs what was found as a whole scenario, from its start, and writes it only if the failure comes again.
+    fn write_found(
+        &self,
+        folder: &Path,
+        search: &Search<'_>,
+        found: &Trial,
+    ) -> Result<Result<Replayed, Miss>> {
+        let (draft, guess) = (&search.control.draft, &found.guess);
+        let mut missing = self.missing(draft, guess);
+        if let Some(missing) = &mut missing {
+            let scenario = draft.scenario(None).tf(&missing.main_tf);
+            let outcome = self.runner.run(&self.runner.plans(&scenario)?[0])?;
+            missing.outcome =
+                matching_failure(search.reported, &outcome, &guess.step).map(|_| outcome);
+        }
+        let missing = missing.filter(|it| it.outcome.is_some());
+        let mut notes = self.notes(draft);
+        notes.extend(self.doubts(found));
+        let written = Folder {
+            outcome: Some(&found.outcome),
+            other_cause: missing.as_ref(),
+            ..self.folder(draft, guess, &notes)
+        };
+        let trial = tempfile::tempdir()
+            .map_err(|it| Error::System(format!("cannot make a temporary folder: {it}")))?;
+        written.save(trial.path())?;
+        let outcomes = self.confirm(
+            trial.path(),
+            vec![(CONTROL, search.control.outcome.clone())],
+        )?;
+        let is_shown = |it: &&Outcome| {
+            it.passed() && (it.case != REPORTED || search.judge(guess, it).is_some())
+        };
+        if let Some(other) = outcomes.iter().find(|it| !is_shown(it)) {
+            return Ok(Err(Miss {
+                seen: format!("the reported failure came once, and a second run gave this: {}", summary(other)),
+                advice: vec!["the order of parallel calls may decide it: paste only the blocks that the bug needs".into()],
+            }));
+        }
+        written.save(folder)?;
+        let ran = outcomes.into_iter().map(|it| (it.case.clone(), it));
+        Ok(Ok(Replayed {
+            reproduced: true,
+            outcomes: self.confirm(folder, ran.collect())?,
+            ..Replayed::of(guess, notes.clone())
+        }))
+    }
+
+    /// What a reader should know before trusting a reproduction.
+    fn doubts(&self, found: &Trial) -> Vec<String> {
+        let seen = matching_failure(&self.incident.wanted, &found.outcome, &found.guess.step);
+        let seen = seen.map(|(seen, _)| seen);
+        let mut doubts = Vec::new();
+        if let Some(seen) = seen.as_ref().filter(|it| is_summary_of(self.failure(), it)) {
+            doubts.push(format!(
+                "the report has no detail, so only the summary and the block were compared. The whole error was: {}",
+                crate::text::brief(&seen.text, 300)
+            ));
+        } else if found.likeness < Some(SAME_WORDS) {
+            doubts.push(format!(
                 "the same cause came back in other words: {}",
                 summary(&found.outcome)
             ));
         }
-        self.folder(
-            &draft,
-            guess,
-            found.map(|found| &found.outcome),
-            other_cause.as_ref(),
-            &notes,
-        )
-        .save(folder)?;
-
-        let outcomes = self.confirm(folder, Some(control))?;
-        let case = |name: &str| outcomes.iter().find(|outcome| outcome.case == name);
-        let seen = match (case(CONTROL), case(REPORTED)) {
-            (Some(control), _) if !control.passed() => Some(format!(
-                "it fails with no fault at all: {}",
-                summary(control)
-            )),
-            (_, Some(outcome))
-                if found
-                    .and(matching_failure(reported, outcome, &guess.step))
-                    .is_none() =>
-            {
-                Some(summary(outcome))
-            }
-            _ => None,
-        };
-        Ok(Replayed {
-            reproduced: seen.is_none(),
-            mechanism: guess.mechanism,
-            cause: guess.to_string(),
-            seen,
-            notes,
-            outcomes,
-        })
-    }
-
-    /// Runs the folder's cases. The control has run already, unless the scenario has lost steps since.
-    fn confirm(&self, folder: &Path, mut control: Option<Outcome>) -> Result<Vec<Outcome>> {
-        let run = |plan: &squall::Plan| match control
-            .take_if(|it| plan.case == CONTROL && it.steps.len() <= plan.steps.len())
-        {
-            Some(mut outcome) => {
-                outcome.scenario = plan.scenario.clone();
-                outcome.case = plan.case.clone();
-                outcome.title = plan.title.clone();
-                outcome.source = plan.source.clone();
-                outcome.path = plan.path.clone();
-                Ok(outcome)
-            }
-            None => self.runner.run(plan),
-        };
-        self.runner
-            .plans(&Scenario::load(folder)?)?
-            .iter()
-            .map(run)
-            .collect()
-    }
-
-    /// Mends the configuration until it runs with no fault. Also returns one that gave the reported error unaided.
-    fn control(&self, search: &mut Search<'_>) -> Result<(Draft, Outcome, Option<OtherCause>)> {
-        let mut config = self.config.clone();
-        let mut unaided = None;
-        let mut repairs = 0;
-        loop {
-            let draft = self.draft(config.clone());
-            let mut scenario = draft.scenario(None);
-            scenario
-                .steps
-                .iter_mut()
-                .for_each(|step| step.timeout = None);
-            // What `init` refuses is an error, not an outcome, and may be mended all the same.
-            let (ran, errors, said) = match search.run(&scenario) {
-                Ok(outcome) => {
-                    let step = outcome
-                        .steps
-                        .iter()
-                        .find(|step| !step.ok())
-                        .map_or("", |step| &step.name);
-                    if unaided.is_none()
-                        && matching_failure(self.failure(), &outcome, step).is_some()
-                    {
-                        let why = "the report's configuration gives that error with no fault, and no retry cures it";
-                        let main_tf = draft.files["main.tf"].clone();
-                        let outcome = Some(outcome.clone());
-                        unaided = Some(OtherCause {
-                            name: "as-written",
-                            main_tf,
-                            why: why.to_owned(),
-                            outcome,
-                        });
-                    }
-                    let errors = failures(&outcome, step);
-                    let said = summary(&outcome);
-                    (Ok(outcome), errors, said)
-                }
-                Err(Error::Input(text)) => (
-                    Err(Error::Input(text.clone())),
-                    Report::unredacted(&text).failures,
-                    text,
-                ),
-                Err(other) => return Err(other),
-            };
-            (search.progress)(&format!("with no fault: {}", brief(&said, 160)));
-            if ran.as_ref().is_ok_and(Outcome::passed) {
-                return Ok((draft, ran?, unaided));
-            }
-            repairs += 1;
-            config = draft.config.clone();
-            if repairs > MOST_REPAIRS || !config.repair(&errors) {
-                let why = format!("fails with no fault: {}", brief(&said, 160));
-                match self
-                    .config
-                    .minimal(&why)
-                    .filter(|_| repairs <= MOST_REPAIRS + 1)
-                {
-                    Some(minimal) => (config, repairs) = (minimal, MOST_REPAIRS + 1),
-                    None => return Ok((draft, ran?, None)),
-                }
-            }
+        let is_timing = self.incident.is_always_timing() || self.failure().is_unanswered();
+        if !self.incident.comes_and_goes && !is_timing {
+            doubts.push(
+                "the report does not say whether the failure comes and goes. If it comes every time, this is not its cause"
+                    .to_owned(),
+            );
         }
+        doubts
+    }
+
+    /// The outcomes of a folder's cases. Those in `known`, by their names, have run already.
+    fn confirm(
+        &self,
+        folder: &Path,
+        mut known: Vec<(impl AsRef<str>, Outcome)>,
+    ) -> Result<Vec<Outcome>> {
+        let run = |plan: &squall::Plan| {
+            let Some(index) = known
+                .iter()
+                .position(|(case, _)| case.as_ref() == plan.case)
+            else {
+                return self.runner.run(plan);
+            };
+            let (_, mut outcome) = known.swap_remove(index);
+            outcome.scenario = plan.scenario.clone();
+            outcome.case = plan.case.clone();
+            outcome.title = plan.title.clone();
+            outcome.source = plan.source.clone();
+            outcome.path = plan.path.clone();
+            Ok(outcome)
+        };
+        let plans = self.runner.plans(&Scenario::load(folder)?)?;
+        plans.iter().map(run).collect()
     }
 
     fn chooser(&self) -> Chooser<'_> {
-        let Options {
-            tools: wanted,
-            cancel,
-            ..
-        } = self.options;
         Chooser {
             report: self.report,
             failure: self.failure(),
-            wanted,
-            toolchain: &self.toolchain,
-            cancel,
+            provider: self.subject().map(Address::provider),
+            wanted: &self.options.tools,
+            toolchain: self.runner.tool_source(),
+            cancel: &self.options.cancel,
         }
     }
 
-    fn draft(&self, config: Configuration) -> Draft {
+    /// Terraform, the provider that fails, and these providers.
+    pub(crate) fn tools_for<'b>(&self, providers: impl IntoIterator<Item = &'b str>) -> Chosen {
         let mut chosen = self.chosen.clone();
-        config
-            .provider_names()
-            .into_iter()
-            .for_each(|name| self.chooser().provider(name, &mut chosen));
+        for name in providers {
+            self.chooser().provider(name, &mut chosen);
+        }
+        chosen
+    }
+
+    pub(crate) fn draft(&self, config: Configuration) -> Draft {
+        let chosen = self.tools_for(config.provider_names());
         Draft::new(config, &self.incident, self.report, chosen)
     }
 
-    /// At least one.
-    fn guesses(&self, draft: &Draft, control: Option<&Outcome>) -> Result<Vec<Guess>> {
-        let guesses = guess::guesses(
-            &self.incident,
-            draft,
-            &self.clouds,
-            control.map(|control| &control.journal),
-        );
-        let none = || {
-            refuse(
-                self.report,
-                Some(self.failure()),
-                "a call to a fake that could fail in that way",
-            )
-        };
-        if guesses.is_empty() {
-            Err(none())
-        } else {
-            Ok(guesses)
+    /// The guesses that a control gives grounds for, and that would mean something if they worked.
+    fn guesses(&self, control: &Control) -> Vec<Guess> {
+        if !control.outcome.passed() {
+            return Vec::new();
         }
+        let journal = Some(&control.outcome.journal);
+        let mut guesses = guess::guesses(&self.incident, &control.draft, &self.clouds, journal);
+        let has_lost_its_cause =
+            control.failed_unaided && !control.draft.config.has_pasted_subject();
+        if !self.incident.may_inject() || has_lost_its_cause {
+            guesses.retain(|guess| guess.mechanism == Mechanism::Modelled);
+        }
+        guesses
+    }
+
+    /// The likeliest guess with no run to go by.
+    fn untried_guess(&self, draft: &Draft) -> Result<Guess> {
+        let first = guess::guesses(&self.incident, draft, &self.clouds, None)
+            .into_iter()
+            .next();
+        let lacking = "a call to a fake that could fail in that way";
+        let mut guess = first.ok_or_else(|| refuse(self.report, Some(self.failure()), lacking))?;
+        if let Rule::Fault(fault) = &mut guess.rule {
+            let once = (!self.incident.is_left_locked()).then_some(1);
+            fault.times = fault.times.or(self.failure().attempts).or(once);
+        }
+        Ok(guess)
     }
 
     /// An object that one request names is refused alike whether it lags or was never made.
@@ -444,23 +440,32 @@ impl<'a> Replay<'a> {
             .collect()
     }
 
-    fn folder<'b>(
-        &'b self,
-        draft: &'b Draft,
-        guess: &'b Guess,
-        outcome: Option<&'b Outcome>,
-        other_cause: Option<&'b OtherCause>,
-        notes: &'b [String],
-    ) -> Folder<'b> {
+    /// The folder of a guess that has not run.
+    fn folder<'b>(&'b self, draft: &'b Draft, guess: &'b Guess, notes: &'b [String]) -> Folder<'b> {
         Folder {
             report: self.report,
-            failure: self.failure(),
+            failure: &self.incident.wanted,
             draft,
             guess,
-            outcome,
-            other_cause,
+            outcome: None,
+            other_cause: None,
+            is_unproven: false,
             notes,
             seed: self.options.seed,
+        }
+    }
+}
+
+impl Replayed {
+    fn of(guess: &Guess, notes: Vec<String>) -> Self {
+        Self {
+            reproduced: false,
+            mechanism: guess.mechanism,
+            cause: guess.to_string(),
+            seen: None,
+            advice: Vec::new(),
+            notes,
+            outcomes: Vec::new(),
         }
     }
 }

@@ -1,24 +1,27 @@
 //! Tries the guesses on real terraform, and makes the one that works as mild as it can be.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::time::Duration;
+
+use std::thread;
 
 use squall::{
     Action, Entry, Error, Expect, FindingKind, Outcome, Per, ProblemKind, Result, Rule, Runner,
-    Scenario, Verdict,
 };
 
+use crate::control::Control;
 use crate::draft::Draft;
 use crate::guess::{Guess, Mechanism, RULE, SHORTEST_LAG};
 use crate::likeness::{OTHER_CALL, SAME_WORDS, likeness};
 use crate::text::brief;
 use crate::{Cause, Failure, Report};
 
-/// Longer than any provider waits for a write to show.
-const LONGEST_LAG: Duration = Duration::from_secs(2 * 3600);
+/// Of the runs that are allowed, so many are kept for playing the reply back.
+const FOR_INJECTION: usize = 4;
 
 /// Once the cause has come back in other words, so many more guesses may find the report's own.
-const FOR_BETTER_WORDS: usize = 3;
+const FOR_BETTER_WORDS: usize = 2;
 
 /// A guess, and what came of it.
 #[derive(Clone)]
@@ -32,9 +35,12 @@ pub(crate) struct Trial {
 pub(crate) struct Search<'a> {
     pub reported: &'a Failure,
     pub runner: &'a Runner,
-    pub progress: &'a mut dyn FnMut(&str),
-    /// How many more runs may be spent on guesses.
-    pub runs_left: usize,
+    /// Each guess starts from one of its checkpoints.
+    pub control: &'a Control,
+    /// The release that runs is the reported one, so it words its errors as the report does.
+    pub is_reported_release: bool,
+    /// How many guesses run at once.
+    pub jobs: usize,
 }
 
 /// The errors of a step, read as a report's are.
@@ -84,10 +90,12 @@ pub(crate) fn summary(outcome: &Outcome) -> String {
         .then(|| "a hang".to_owned());
     let error = outcome.errors().next().map(str::to_owned);
     // That a step which should fail did not is no news here, but why it did not is.
-    let telling = outcome
-        .problems
-        .iter()
-        .find(|problem| problem.kind != ProblemKind::Expectation);
+    let telling = outcome.problems.iter().find(|it| {
+        !matches!(
+            it.kind,
+            ProblemKind::Expectation | ProblemKind::UnmatchedRule
+        )
+    });
     let problem = || telling.map(|problem| problem.actual.clone());
     brief(
         &error
@@ -99,107 +107,119 @@ pub(crate) fn summary(outcome: &Outcome) -> String {
 }
 
 impl Search<'_> {
-    /// Runs a scenario that has one case.
-    pub fn run(&mut self, scenario: &Scenario) -> Result<Outcome> {
-        let outcome = self.runner.run(&self.runner.plans(scenario)?[0])?;
-        match outcome.verdict {
-            Verdict::Unavailable => Err(Error::Unavailable(summary(&outcome))),
-            _ => Ok(outcome),
-        }
-    }
-
-    /// The trial that came nearest to the report.
-    pub fn best(&mut self, draft: &Draft, guesses: Vec<Guess>) -> Result<Option<Trial>> {
-        let (mut best, mut patience): (Option<Trial>, _) = (None, usize::MAX);
-        for guess in guesses {
-            let settled = best.as_ref().filter(|best| best.likeness.is_some());
-            if self.runs_left == 0
-                || patience == 0
-                || settled.is_some_and(|best| best.likeness >= Some(SAME_WORDS))
-            {
+    /// The trial that came nearest to the report, out of at most `tries`. `progress` gets a line for each.
+    pub fn best(
+        &self,
+        mut guesses: Vec<Guess>,
+        tries: usize,
+        progress: &mut dyn FnMut(&str),
+    ) -> Result<Option<Trial>> {
+        let modelled = guesses
+            .iter()
+            .take_while(|it| it.mechanism == Mechanism::Modelled)
+            .count();
+        let kept = (guesses.len() - modelled).min(FOR_INJECTION).min(tries / 2);
+        guesses.drain(modelled.min(tries - kept)..modelled);
+        guesses.truncate(tries);
+        let mut best: Option<Trial> = None;
+        let mut pending = &guesses[..];
+        while let Some(next) = pending.first() {
+            // The likeliest is often right, so it runs alone. No reply is played back while a model may explain it.
+            let width = if best.is_some() { self.jobs } else { 1 };
+            let alike = pending
+                .iter()
+                .take(width)
+                .take_while(|it| it.mechanism == next.mechanism);
+            let (batch, rest) = pending.split_at(alike.count());
+            pending = rest;
+            let was_found = best.as_ref().is_some_and(|it| it.likeness.is_some());
+            for trial in self.side_by_side(batch)? {
+                progress(&trial.to_string());
+                let merit = |it: &Trial| {
+                    let likeness = it.likeness.map(|likeness| likeness.min(SAME_WORDS));
+                    (likeness, it.outcome.errors().next().is_some())
+                };
+                if best.as_ref().is_none_or(|best| merit(&trial) > merit(best)) {
+                    best = Some(trial);
+                }
+            }
+            let Some(found) = best.as_ref().filter(|it| it.likeness.is_some()) else {
+                continue;
+            };
+            if found.likeness >= Some(SAME_WORDS) {
                 break;
             }
-            // Other words are no reason to give up a model for an injection.
-            if settled.is_some_and(|best| best.guess.mechanism != guess.mechanism) {
-                continue;
-            }
-            patience -= 1;
-            let trial = self.explore(draft, guess)?;
-            let merit = |it: &Trial| (it.likeness, it.outcome.errors().next().is_some());
-            if best.as_ref().is_none_or(|best| merit(&trial) > merit(best)) {
-                patience = if trial.likeness.is_some() {
-                    patience.min(FOR_BETTER_WORDS)
-                } else {
-                    patience
-                };
-                best = Some(trial);
+            if !was_found {
+                let more = pending.iter().take(FOR_BETTER_WORDS);
+                pending = &pending[..more
+                    .take_while(|it| it.mechanism == found.guess.mechanism)
+                    .count()];
             }
         }
-        best.map(|trial| {
-            if trial.likeness.is_some() {
-                self.make_milder(draft, trial)
-            } else {
-                Ok(trial)
-            }
-        })
-        .transpose()
+        match best {
+            Some(trial) if trial.likeness.is_some() => self.make_milder(trial, progress).map(Some),
+            other => Ok(other),
+        }
     }
 
-    fn attempt(&mut self, draft: &Draft, guess: Guess) -> Result<Trial> {
-        let mut scenario = draft.scenario(Some(&guess));
-        if let Some(step) = scenario
+    /// Leaves out a guess that no scenario could hold.
+    fn side_by_side(&self, guesses: &[Guess]) -> Result<Vec<Trial>> {
+        thread::scope(|scope| {
+            let started = guesses
+                .iter()
+                .map(|guess| scope.spawn(|| self.attempt(guess.clone())));
+            let started: Vec<_> = started.collect();
+            let ended = started.into_iter().map(|it| {
+                it.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            ended
+                .filter(|it| !matches!(it, Err(Error::Input(_))))
+                .collect()
+        })
+    }
+
+    /// Runs a guess, from the last checkpoint before the first step that it acts in.
+    fn attempt(&self, guess: Guess) -> Result<Trial> {
+        let mut scenario = self.control.draft.scenario(Some(&guess));
+        for step in scenario
             .steps
             .iter_mut()
-            .find(|step| step.label() == Draft::CUT_OFF)
+            .filter(|it| it.label() == Draft::CUT_OFF)
         {
             step.expect = Expect::failure().finding(FindingKind::LeakedLock);
         }
-        self.runs_left = self.runs_left.saturating_sub(1);
-        let outcome = self.run(&scenario)?;
-        let named = self.reported.call.operation.is_some() || self.reported.call.url.is_some();
-        let telling = |likeness: &f64| {
-            guess.mechanism == Mechanism::Modelled || named || *likeness > OTHER_CALL
-        };
-        let likeness = matching_failure(self.reported, &outcome, &guess.step)
-            .map(|(_, likeness)| likeness)
-            .filter(telling);
-        let verdict = match likeness {
-            Some(likeness) if likeness >= SAME_WORDS => "the reported failure".to_owned(),
-            Some(_) => "the reported failure, in other words".to_owned(),
-            None if outcome.steps.iter().all(|step| step.ok()) => "no error".to_owned(),
-            None => brief(&summary(&outcome), 100),
-        };
-        (self.progress)(&format!("{guess}: {verdict}"));
+        let steps = self.runner.plans(&scenario)?.remove(0).steps;
+        let first = guess.rule.steps().first();
+        let start = first.and_then(|name| steps.iter().position(|step| step.label() == name));
+        let start = start.unwrap_or(0);
+        let mut session = self.control.checkpoints[start].resume()?;
+        for rule in scenario.rules() {
+            session.fakes().rule(rule)?;
+        }
+        session.run_steps(&steps[start..])?;
+        let outcome = session.outcome();
         Ok(Trial {
+            likeness: self.judge(&guess, &outcome),
             guess,
             outcome,
-            likeness,
         })
     }
 
-    /// A fault strikes every time at first. A lag is short at first, and long if the client outwaits it.
-    fn explore(&mut self, draft: &Draft, guess: Guess) -> Result<Trial> {
-        let trial = self.attempt(draft, guess)?;
-        let felt = trial.outcome.journal.iter().any(|entry| entry.stale);
-        let outwaited =
-            trial.outcome.steps.iter().all(|step| step.ok()) && (felt || trial.guess.listed);
-        match &trial.guess.rule {
-            Rule::Lag(lag) if outwaited => {
-                let rule = lag.clone().delay(LONGEST_LAG).into();
-                self.attempt(
-                    draft,
-                    Guess {
-                        rule,
-                        ..trial.guess
-                    },
-                )
-            }
-            _ => Ok(trial),
-        }
+    /// How like the report's a run's failure is, if the guess caused it.
+    pub fn judge(&self, guess: &Guess, outcome: &Outcome) -> Option<f64> {
+        let (_, likeness) = matching_failure(self.reported, outcome, &guess.step)?;
+        let is_named = self.reported.call.operation.is_some() || self.reported.call.url.is_some();
+        let may_differ = guess.mechanism == Mechanism::Modelled && !self.is_reported_release;
+        let is_served = outcome
+            .problems
+            .iter()
+            .all(|it| it.kind != ProblemKind::Unserved);
+        (is_served && (is_named || may_differ || likeness > OTHER_CALL)).then_some(likeness)
     }
 
     /// Goes no further than it took, so that a client that tries a little harder gets through.
-    fn make_milder(&mut self, draft: &Draft, trial: Trial) -> Result<Trial> {
+    fn make_milder(&self, trial: Trial, progress: &mut dyn FnMut(&str)) -> Result<Trial> {
         let struck: Vec<_> = trial
             .outcome
             .journal
@@ -209,24 +229,34 @@ impl Search<'_> {
         let with_margin = |time: Duration| {
             Duration::from_secs((time.as_secs() * 23 / 20 + 8).next_multiple_of(5))
         };
-        let rule: Rule = match &trial.guess.rule {
+        let rules: Vec<Rule> = match &trial.guess.rule {
             Rule::Lag(lag) => {
-                // The client held out from the write that it first missed to its last stale read.
+                // The client held out from a write that it missed to its last stale read.
                 let (Some(first), Some(last)) = (struck.first(), struck.last()) else {
                     return Ok(trial);
                 };
-                let held = |it: &&Entry| {
+                let is_held = |it: &&Entry| {
                     it.call < first.call && it.writes.iter().any(|it| it.seen_by_all.is_some())
                 };
-                let written = trial
+                let held: Vec<_> = trial
                     .outcome
                     .journal
                     .iter()
-                    .rfind(held)
-                    .map_or(first.at, |write| write.at);
-                lag.clone()
-                    .delay(with_margin(last.at.saturating_sub(written)).max(SHORTEST_LAG))
-                    .into()
+                    .filter(is_held)
+                    .map(|it| it.at)
+                    .collect();
+                let since = |written: Option<&Duration>| {
+                    last.at.saturating_sub(*written.unwrap_or(&first.at))
+                };
+                let mut delays = Vec::from(
+                    [held.last(), held.first()].map(|it| with_margin(since(it)).max(SHORTEST_LAG)),
+                );
+                delays.dedup();
+                delays.retain(|delay| Some(*delay) < lag.longest());
+                delays
+                    .into_iter()
+                    .map(|delay| lag.clone().delay(delay).into())
+                    .collect()
             }
             Rule::Fault(fault) if fault.times.is_none() && !struck.is_empty() => {
                 let mut tries = BTreeMap::new();
@@ -237,7 +267,7 @@ impl Search<'_> {
                 let lasted = struck[struck.len() - 1].at.saturating_sub(struck[0].at);
                 let timed =
                     re!(r"(?i)timed out|timeout|deadline").is_match(&summary(&trial.outcome));
-                match (most, tries.len()) {
+                let milder = match (most, tries.len()) {
                     // With jitter, a client that gives up by the clock does not always try as often.
                     (3.., _) if timed && fault.action != Action::Stall && fault.skip.is_none() => {
                         fault
@@ -246,24 +276,39 @@ impl Search<'_> {
                     }
                     (1, _) | (_, 1) => fault.clone().times(most),
                     _ => fault.clone().times(most).per(Per::Object),
-                }
-                .into()
+                };
+                vec![milder.into()]
             }
             _ => return Ok(trial),
         };
-        let guess = Guess {
-            rule,
-            ..trial.guess.clone()
-        };
-        // Where each strike was an error, one is enough. A lag of the same length would only run the same again.
-        let fatal = struck.len() <= trial.outcome.errors().count().max(1);
-        if guess == trial.guess
-            || fatal && matches!(&guess.rule, Rule::Fault(fault) if fault.times == Some(1))
-        {
-            return Ok(Trial { guess, ..trial });
+        // Where each strike was an error, one is enough.
+        let is_fatal = struck.len() <= trial.outcome.errors().count().max(1);
+        for rule in rules {
+            let guess = Guess {
+                rule,
+                ..trial.guess.clone()
+            };
+            if is_fatal && matches!(&guess.rule, Rule::Fault(fault) if fault.times == Some(1)) {
+                return Ok(Trial { guess, ..trial });
+            }
+            let milder = self.attempt(guess)?;
+            progress(&milder.to_string());
+            if milder.likeness >= trial.likeness.map(|likeness| likeness.min(SAME_WORDS)) {
+                return Ok(milder);
+            }
         }
-        let milder = self.attempt(draft, guess)?;
-        let as_good = milder.likeness >= trial.likeness.map(|likeness| likeness.min(SAME_WORDS));
-        Ok(if as_good { milder } else { trial })
+        Ok(trial)
+    }
+}
+
+impl fmt::Display for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = match self.likeness {
+            Some(likeness) if likeness >= SAME_WORDS => "the reported failure".to_owned(),
+            Some(_) => "the reported failure, in other words".to_owned(),
+            None if self.outcome.steps.iter().all(|step| step.ok()) => "no error".to_owned(),
+            None => format!("another error: {}", brief(&summary(&self.outcome), 160)),
+        };
+        write!(f, "{}: {verdict}", self.guess)
     }
 }

@@ -1,19 +1,43 @@
 //! Reads the facts that each fake's folder gives about its provider.
 
+use std::sync::LazyLock;
+
 use semver::Version;
 use squall::clouds::Provider;
 
 use crate::text::compile;
 
-/// The oldest release of the provider of this name that works against its fake.
-pub(crate) fn oldest_version(name: &str) -> Option<Version> {
-    Provider::named(name)?.oldest_version.parse().ok()
+/// Resource Manager serves azurerm's types as a family, and its catalog has the default release. It signs in as
+/// azuread does.
+static AZURERM: LazyLock<Provider> = LazyLock::new(|| {
+    let source = "hashicorp/azurerm";
+    let clouds = squall::Clouds::builtin();
+    let family = clouds.type_families().find(|it| it.source == source);
+    let default = family.and_then(|it| it.default_version);
+    let mut provider = Provider::new("azure", source, default.expect("it has one"), "2.0.0", "");
+    provider.kept_settings = &["alias", "use_oidc", "storage_use_azuread"];
+    provider.renewal = Provider::named("azuread").and_then(|it| it.renewal);
+    provider.any_resource = Some("azurerm_resource_group");
+    provider.error_words = &[
+        r"management\.azure\.com|vault\.azure\.net|(?i:resource ?group)|Subscription: |Microsoft\.\w+/",
+        r"\b(?:[a-fh-z]|g[^r])\w+\.\w+Client#",
+    ];
+    provider.lacks_terraforms_versions = true;
+    provider
+});
+
+/// The providers whose reports can be replayed.
+pub(crate) fn providers() -> impl Iterator<Item = &'static Provider> + Clone {
+    Provider::builtin().chain([&*AZURERM])
 }
 
-/// The name of the first provider that calls this cloud.
-pub(crate) fn provider_of(cloud: &str) -> Option<&'static str> {
-    let provider = Provider::builtin().find(|provider| provider.cloud == cloud);
-    provider.map(Provider::name)
+pub(crate) fn provider(name: &str) -> Option<&'static Provider> {
+    providers().find(|provider| provider.name() == name)
+}
+
+/// The oldest release of the provider of this name that works against its fake.
+pub(crate) fn oldest_version(name: &str) -> Option<Version> {
+    provider(name)?.oldest_version.parse().ok()
 }
 
 /// One regular expression that matches what any of the providers' own in a column does.

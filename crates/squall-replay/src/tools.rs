@@ -1,11 +1,11 @@
 //! Chooses the releases to run: the reported ones, or the nearest that can be had.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use squall::toolchain::{Tool, Toolchain, Version};
 use squall::{Cancel, Tools};
 
-use crate::{Client, Failure, Report, config, served};
+use crate::{Client, Failure, Mention, Report, config, served};
 
 /// The oldest terraform that works against the fakes.
 const OLDEST_CORE: Version = Version::new(0, 12, 26);
@@ -14,6 +14,8 @@ const OLDEST_CORE: Version = Version::new(0, 12, 26);
 pub(crate) struct Chooser<'a> {
     pub report: &'a Report,
     pub failure: &'a Failure,
+    /// The provider of the block that failed.
+    pub provider: Option<&'a str>,
     /// What the user asked for.
     pub wanted: &'a Tools,
     pub toolchain: &'a Toolchain,
@@ -28,6 +30,8 @@ pub(crate) struct Chosen {
     pub origins: BTreeMap<String, String>,
     /// Those that are not what the report names.
     pub notes: Vec<String>,
+    /// The names of those that are the very release that the report names.
+    pub as_reported: BTreeSet<String>,
 }
 
 impl Chooser<'_> {
@@ -94,7 +98,11 @@ impl Chooser<'_> {
                 |path| path.to_string_lossy().into_owned(),
             ));
         }
-        let mention = self.report.versions.get(name);
+        let mention = self
+            .report
+            .versions
+            .get(name)
+            .or_else(|| self.unnamed_version(name));
         let aim = mention
             .map(|it| it.version.clone())
             .or_else(|| self.release_with_same_wording(name))
@@ -125,9 +133,25 @@ impl Chooser<'_> {
             chosen
                 .notes
                 .push(origin[..1].to_lowercase() + origin[1..].trim_end_matches('.'));
+        } else {
+            chosen.as_reported.insert(name.to_owned());
         }
         chosen.origins.insert(name.to_owned(), origin);
         Some(version.to_string())
+    }
+
+    /// A version with no name is that of the provider that failed, unless that provider has no such release.
+    fn unnamed_version(&self, name: &str) -> Option<&Mention> {
+        let mention = self.report.unnamed_version.as_ref()?;
+        let provider = self.provider.and_then(served::provider);
+        let is_terraforms =
+            mention.version.major < 2 && provider.is_none_or(|it| it.lacks_terraforms_versions);
+        let owner = if is_terraforms {
+            "terraform"
+        } else {
+            provider?.name()
+        };
+        (owner == name).then_some(mention)
     }
 
     /// A release that words its errors as the report does.
@@ -138,12 +162,19 @@ impl Chooser<'_> {
             .get("terraform")
             .is_some_and(|it| it.version.major == 0);
         let old_words = re!(r"^[Ee]rror (?:[A-Z]|launching|creating)").is_match(&self.failure.text);
+        let old_core = old_core || self.failure.text.contains("new value for was present");
         match (name, self.failure.client) {
             ("aws", client) if client != Some(Client::AwsV2) && (old_core || old_words) => {
                 Some(Version::new(2, 70, 0))
             }
             ("aws", Some(Client::AwsV1)) => Some(Version::new(4, 67, 0)),
             ("azuread", Some(Client::Hamilton | Client::Autorest)) => Some(Version::new(2, 53, 1)),
+            ("azurerm", _) if old_core => Some(Version::new(2, 46, 0)),
+            ("azurerm", Some(Client::Autorest)) => Some(Version::new(2, 99, 0)),
+            ("azurerm", _) if self.failure.text.contains("Root resource") => {
+                Some(Version::new(3, 62, 1))
+            }
+            ("terraform", _) if self.provider.is_some() => None,
             ("terraform", Some(Client::Autorest)) => Some(Version::new(1, 10, 3)),
             ("terraform", _) if self.failure.text.contains("autorest") => {
                 Some(Version::new(1, 10, 3))

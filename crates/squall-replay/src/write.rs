@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use squall::{Case, Error, Expect, FindingKind, Outcome, Result, Scenario};
+use squall::{Case, Error, Expect, FindingKind, Names, Outcome, Result, Scenario};
 use toml_edit::{DocumentMut, Table};
 
 use crate::draft::Draft;
@@ -12,6 +12,9 @@ use crate::likeness::phrase;
 use crate::search::matching_failure;
 use crate::text::{brief, collapse};
 use crate::{CONTROL, Cause, Failure, REPORTED, Report};
+
+/// What an unproven case also expects of its error. No error has it.
+const UNPROVEN: &str = "NOT REPRODUCED: delete this text once the case gives the report's error";
 
 /// Another cause of the same error, which needs no fault.
 #[derive(Clone)]
@@ -32,6 +35,8 @@ pub(crate) struct Folder<'a> {
     /// The run of the guess, if the reported failure came back in it.
     pub outcome: Option<&'a Outcome>,
     pub other_cause: Option<&'a OtherCause>,
+    /// Nothing has shown, or could show, that the guess is right, so the folder must not pass.
+    pub is_unproven: bool,
     pub notes: &'a [String],
     pub seed: Option<u64>,
 }
@@ -79,9 +84,18 @@ impl Folder<'_> {
             .source
             .as_deref()
             .unwrap_or("the reported failure");
-        let mut reported = Case::new(REPORTED)
-            .known_bug(note)
-            .expect(step, self.expectation(self.outcome, step));
+        let mut expect = self.expectation(self.outcome, step);
+        let mut reported = Case::new(REPORTED);
+        if self.is_unproven {
+            expect
+                .error
+                .get_or_insert(Names(Vec::new()))
+                .0
+                .push(UNPROVEN.to_owned());
+        } else {
+            reported = reported.known_bug(note);
+        }
+        reported = reported.expect(step, expect);
         if self
             .draft
             .steps
@@ -180,8 +194,16 @@ impl Folder<'_> {
             .map(|why| format!("By line {line}, {why}."))
             .collect();
         let regression = "With `squall run --provider` or `--terraform` naming another release, its steps must succeed.";
+        let unproven = "This case fails until its rule has been made to give the report's error.";
         let mut cases = vec![
-            vec![regression.to_owned()],
+            vec![
+                if self.is_unproven {
+                    unproven
+                } else {
+                    regression
+                }
+                .to_owned(),
+            ],
             vec!["The same steps with no fault.".to_owned()],
         ];
         cases.splice(

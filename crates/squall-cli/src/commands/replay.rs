@@ -54,6 +54,7 @@ struct Document<'a> {
     mechanism: Mechanism,
     cause: &'a str,
     seen: Option<&'a str>,
+    advice: &'a [String],
     notes: &'a [String],
     cases: &'a [Outcome],
 }
@@ -69,6 +70,7 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         .extend(args.options.providers.iter().cloned());
     (options.line, options.tries, options.seed) = (args.line, args.tries, args.options.seed);
     options.cancel = cancel.clone();
+    options.jobs = args.options.jobs.unwrap_or(options.jobs);
 
     let report = Report::load(&args.report)?;
     crate::signals::expect_cleanup();
@@ -97,6 +99,7 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         mechanism,
         cause,
         seen,
+        advice,
         notes,
         outcomes,
         ..
@@ -104,12 +107,21 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
     notes
         .iter()
         .for_each(|note| say(&format!("{WARNING}note:{WARNING:#} {note}")));
-    outcomes
-        .iter()
-        .for_each(|outcome| say(&describe(outcome, false)));
     let unavailable = outcomes
         .iter()
         .any(|outcome| outcome.verdict == Verdict::Unavailable);
+    // Why a case fails is advice for a scenario's author, and the reporter gets their own below.
+    for outcome in outcomes.iter().filter(|_| *reproduced || unavailable) {
+        say(&describe(outcome, false));
+    }
+    let meaning = match mechanism {
+        Mechanism::Modelled => "The error follows from that cause, and was not played back.",
+        Mechanism::Injected => {
+            "No modelled cause gave the error, so the reply was played back. That shows how the provider takes it, \
+             but not why the service sent it."
+        }
+    };
+    let next: String = advice.iter().map(|it| format!("\n  next: {it}")).collect();
     let (exit, verdict) = match seen {
         None if args.no_run => (
             Exit::AS_EXPECTED,
@@ -117,7 +129,7 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         ),
         None => (
             Exit::AS_EXPECTED,
-            format!("{GOOD}reproduced{GOOD:#} ({mechanism}): {cause}"),
+            format!("{GOOD}reproduced{GOOD:#} ({mechanism}): {cause}\n  {meaning}"),
         ),
         Some(_) if unavailable => (
             Exit::UNAVAILABLE,
@@ -125,7 +137,9 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         ),
         Some(seen) => (
             Exit::NOT_AS_EXPECTED,
-            format!("{ERROR}not reproduced{ERROR:#} by {cause}\n  seen instead: {seen}"),
+            format!(
+                "{ERROR}not reproduced{ERROR:#}\n  seen instead: {seen}{next}\n  The folder has the nearest guess, and fails until that is put right: {cause}"
+            ),
         ),
     };
     say(&format!(
@@ -140,6 +154,7 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
             mechanism,
             cause,
             seen,
+            advice,
             notes,
             cases: outcomes,
         };

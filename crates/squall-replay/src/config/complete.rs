@@ -1,7 +1,7 @@
 //! Supplies what a pasted configuration refers to and does not have.
 
 use super::block::{Argument, Block, quoted};
-use super::examples::{self, Link};
+use super::examples::Link;
 use super::uses::{Reference, Uses};
 use super::vet::has;
 use super::{Configuration, MOST_BLOCKS};
@@ -44,6 +44,8 @@ impl Configuration {
             self.link(&mut block, false);
             self.replace_unusable_values(&mut block, example.as_ref(), &scope, &title);
             self.add_givens(&mut block, example.as_ref());
+            self.fit(&mut block);
+            self.share_surroundings(&mut block);
             self.supply_all(&block, example.as_ref());
             self.blocks[index] = block;
             index += 1;
@@ -117,7 +119,7 @@ impl Configuration {
             (_, Some(address)) => {
                 let keyed =
                     reference.indexed && reference.parts.len() == 2 + usize::from(address.data);
-                !keyed && examples::of(&address).count() > 0
+                !keyed && self.can_add(&address)
             }
             _ => false,
         };
@@ -178,8 +180,14 @@ impl Configuration {
         block
             .blocks
             .retain(|inner| inner.keyword != "dynamic" || inner.get("for_each").is_some());
-        // A notebook whose `source` has gone needs its content in another way.
-        if block.label(0) == "databricks_notebook" && block.keyword == "resource" {
+        // A notebook or a function whose file has gone needs its content in another way.
+        if has("databricks_notebook aws_lambda_function", block.label(0))
+            && block.keyword == "resource"
+        {
+            if example.is_some_and(|it| it.get("image_uri").is_some()) {
+                let of_archive = "s3_bucket s3_key s3_object_version source_code_hash handler runtime layers package_type";
+                block.arguments.retain(|it| !has(of_archive, &it.name));
+            }
             let lacking = example
                 .iter()
                 .flat_map(|it| &it.arguments)
@@ -191,13 +199,10 @@ impl Configuration {
     /// Points each argument that names an object from outside the report at a resource that makes one. With `force`,
     /// also each that refers to a resource of another type. Returns whether any changed.
     pub(super) fn link(&mut self, block: &mut Block, force: bool) -> bool {
-        let Some(address) = block.address() else {
-            return false;
-        };
         let title = block.title();
         let provider = block.get("provider").map(str::to_owned);
         let mut changed = false;
-        let links = examples::links(&address);
+        let links = self.links(block);
         for argument in block.all_arguments_mut() {
             let Some(link) = links.iter().find(|link| link.argument == argument.name) else {
                 continue;
@@ -226,8 +231,10 @@ impl Configuration {
                 "pointed `{}` of {title} at `{target}`, so that what it names exists",
                 argument.name
             ));
-            let reported =
-                std::mem::replace(&mut argument.value, format!("{target}.{}", link.attribute));
+            let reported = std::mem::replace(
+                &mut argument.value,
+                link.holding(format!("{target}.{}", link.attribute)),
+            );
             argument.reported = Some(reported).filter(|it| self.why_unusable(it, &[]).is_none());
             changed = true;
         }

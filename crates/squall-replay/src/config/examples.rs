@@ -1,5 +1,5 @@
-//! A minimal block for each resource type and data source, from `examples.tf` in each cloud's folder. They refer to
-//! each other, which says what needs what.
+//! The minimal blocks that are written out, in `examples.tf` in each cloud's folder. They refer to each other, which
+//! says what needs what. A type that has none is built from its schema.
 //!
 //! Every example is named `example`, and that word in its strings becomes the name that it is given. Two things are not
 //! terraform's: `when` picks a variant by a word of the reported error or by `older-azuread`, and `given` makes an
@@ -13,15 +13,19 @@ use super::block::Block;
 use super::uses::Uses;
 use crate::report::Address;
 
+/// The blocks of `values.tf`.
+pub(super) static VALUES: LazyLock<Vec<Block>> = LazyLock::new(|| parse(include_str!("values.tf")));
+
 static EXAMPLES: LazyLock<Vec<Block>> = LazyLock::new(|| {
-    Provider::builtin()
-        .flat_map(|it| {
-            Block::parse(it.examples, None)
-                .expect("the examples parse")
-                .0
-        })
-        .collect()
+    let lookups = VALUES.iter().filter(|it| it.address().is_some()).cloned();
+    let of_clouds = Provider::builtin().flat_map(|it| parse(it.examples));
+    lookups.chain(of_clouds).collect()
 });
+
+fn parse(text: &str) -> Vec<Block> {
+    let whole = Block::parse(text, None).filter(|(_, is_cut)| !is_cut);
+    whole.expect("the examples parse").0
+}
 
 /// Every example of a type: the plain one, then its variants.
 pub(super) fn of(address: &Address) -> impl Iterator<Item = &'static Block> {
@@ -53,28 +57,36 @@ pub(super) fn minimal(address: &Address, error: &str) -> Option<Block> {
 
 /// An argument that names another object.
 pub(super) struct Link {
-    pub argument: &'static str,
+    pub argument: String,
     /// A resource that makes such an object.
     pub target: Address,
     /// The attribute of that resource that the argument takes.
     pub attribute: String,
+    /// The argument takes a list.
+    is_many: bool,
 }
 
-/// The arguments of a type that name other objects.
-pub(super) fn links(address: &Address) -> Vec<Link> {
-    let link = |argument: &'static super::block::Argument| {
-        let uses = Uses::of(&argument.value);
+impl Link {
+    /// It is one if the value is a reference and nothing else.
+    pub fn of(argument: &str, value: &str, is_many: bool) -> Option<Self> {
+        let uses = Uses::of(value);
         let reference = uses.references.first().filter(|_| uses.whole)?;
-        Some(Link {
-            argument: &argument.name,
+        Some(Self {
+            argument: argument.to_owned(),
             target: reference.address()?,
             attribute: reference.parts.last()?.clone(),
+            is_many,
         })
-    };
-    of(address)
-        .flat_map(Block::all_arguments)
-        .filter_map(link)
-        .collect()
+    }
+
+    /// The argument's value when it names this one object.
+    pub fn holding(&self, item: String) -> String {
+        if self.is_many {
+            format!("[{item}]")
+        } else {
+            item
+        }
+    }
 }
 
 #[cfg(test)]
@@ -82,20 +94,6 @@ mod tests {
     use squall::clouds::Clouds;
 
     use super::*;
-
-    #[test]
-    fn every_served_resource_type_has_an_example() {
-        let clouds = Clouds::builtin();
-        let types = clouds.resources().map(|resource| &resource.name);
-        let lacking: Vec<_> = types
-            .filter(|name| minimal(&Address::new(false, name, "a"), "").is_none())
-            .collect();
-        assert_eq!(
-            lacking,
-            Vec::<&String>::new(),
-            "add them to examples.tf in their cloud's folder, under crates/squall-clouds/src"
-        );
-    }
 
     #[test]
     fn examples_are_served_and_refer_only_to_examples() {

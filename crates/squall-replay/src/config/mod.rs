@@ -1,9 +1,13 @@
 //! The configuration of a replay: the report's own, made safe and made whole, or else a minimal one.
 
 mod block;
+mod build;
 mod complete;
 mod examples;
+mod outside;
 mod providers;
+mod repair;
+mod schema;
 mod uses;
 mod variants;
 mod vet;
@@ -14,10 +18,14 @@ use squall::Given;
 use squall::clouds::Clouds;
 
 use self::block::Block;
+use self::examples::Link;
+pub(crate) use self::outside::Culprit;
 pub(crate) use self::providers::source;
+use self::schema::Schemas;
 use self::uses::{Reference, Uses};
 pub(crate) use self::vet::is_served;
-use crate::report::{Address, Failure, Report};
+use crate::incident::Incident;
+use crate::report::{Address, Report};
 
 /// The report's blocks and those that are added for them.
 const MOST_BLOCKS: usize = 600;
@@ -50,6 +58,8 @@ pub(crate) struct Configuration {
     error: String,
     /// The azuread provider is one from before its arguments were renamed.
     pub older_azuread: bool,
+    /// What the providers say of their types, as far as they have been asked.
+    pub schemas: Schemas,
 }
 
 /// The text of a configuration, and for each line its block and its argument.
@@ -68,10 +78,11 @@ impl Configuration {
         configuration
     }
 
-    /// Makes it a whole configuration in which `subject`, or else the backend, can fail. `None` if the report has no
-    /// block for the subject and there is no example of its type.
-    pub fn about(mut self, subject: Option<&Address>, failure: &Failure) -> Option<Self> {
-        self.error.clone_from(&failure.text);
+    /// Makes it a whole configuration in which the incident can happen. `None` if the report has no block for the
+    /// subject and the provider has no such type.
+    pub fn about(mut self, incident: &Incident) -> Option<Self> {
+        self.error.clone_from(&incident.failure.text);
+        let subject = incident.subject.as_ref();
         match subject {
             Some(address) => {
                 // Inside a module the resource may have had another name.
@@ -94,12 +105,13 @@ impl Configuration {
                 }
             }
             None => {
-                self.use_backend();
+                self.use_backend(incident.backend);
                 if !std::mem::take(&mut self.blocks).is_empty() {
                     self.note("dropped the resources: the error is the backend's".to_owned());
                 }
             }
         }
+        self.make_what_is_looked_up();
         self.complete();
         Some(self)
     }
@@ -125,15 +137,49 @@ impl Configuration {
         ))
     }
 
-    pub fn has_backend_in_report(&self) -> bool {
-        self.backends
-            .iter()
-            .any(|block| block.label(0) == "azurerm")
+    /// The type of the backend that the report has.
+    pub fn reported_backend(&self) -> Option<&str> {
+        self.backends.first().map(|block| block.label(0))
+    }
+
+    /// Whether the report has the subject's block, and it has not been replaced.
+    pub fn has_pasted_subject(&self) -> bool {
+        let block = self.subject.as_ref().and_then(|it| self.find(it));
+        block.is_some_and(|block| block.line.is_some())
+    }
+
+    /// The providers that have a block here of which only their schema can say what it needs.
+    pub fn providers_to_ask(&self) -> BTreeSet<&'static str> {
+        let arguments = self.blocks.iter().flat_map(Block::all_arguments);
+        let named = arguments.flat_map(|it| self.reached(&it.value));
+        let unwritten = self.addresses().chain(named).filter(|it| {
+            examples::of(it).next().is_none() && !it.kind.ends_with("_policy_document")
+        });
+        unwritten
+            .filter_map(|it| Some(crate::served::provider(it.provider())?.name()))
+            .collect()
     }
 
     /// What the subject refers to, directly or not.
     pub fn dependencies(&self) -> BTreeSet<Address> {
-        let mut pending = Vec::from_iter(self.subject.clone());
+        let subject = self.subject.as_ref();
+        subject
+            .map(|it| self.dependencies_of(it))
+            .unwrap_or_default()
+    }
+
+    /// What the subject's own arguments refer to.
+    pub fn direct_dependencies(&self) -> BTreeSet<Address> {
+        let block = self.subject.as_ref().and_then(|it| self.find(it));
+        let arguments = block.map(Block::all_arguments).unwrap_or_default();
+        arguments
+            .iter()
+            .flat_map(|it| self.reached(&it.value))
+            .collect()
+    }
+
+    fn dependencies_of(&self, address: &Address) -> BTreeSet<Address> {
+        let mut pending = vec![address.clone()];
         let mut found = BTreeSet::new();
         while let Some(address) = pending.pop() {
             let arguments = self
@@ -155,17 +201,82 @@ impl Configuration {
         } else {
             ""
         };
-        examples::minimal(
-            address,
-            &format!(
-                "{error}{}",
-                if self.older_azuread {
-                    " older-azuread"
-                } else {
-                    ""
-                }
-            ),
-        )
+        let era = if self.older_azuread {
+            " older-azuread"
+        } else {
+            ""
+        };
+        let mut block = match examples::minimal(address, &format!("{error}{era}")) {
+            Some(written) => written,
+            None if self.is_served(address) => self.build(address)?,
+            None => return None,
+        };
+        if block.get("assume_role_policy").is_some() {
+            self.trust_services_in_use(&mut block);
+        }
+        Some(block)
+    }
+
+    /// Makes an example's role one that each service of the configuration may assume.
+    fn trust_services_in_use(&self, role: &mut Block) {
+        let clouds = Clouds::builtin();
+        let services = self
+            .addresses()
+            .filter_map(|it| clouds.engine_service_of_type(&it.kind));
+        let mut hosts: BTreeSet<_> = services.map(|it| it.trim_start_matches("aws.")).collect();
+        hosts.insert("ec2");
+        if hosts.len() == 1 {
+            return;
+        }
+        let host = |it: &&str| {
+            format!(
+                "\"{}.amazonaws.com\"",
+                it.replace("stepfunctions", "states")
+            )
+        };
+        let list = format!("[{}]", Vec::from_iter(hosts.iter().map(host)).join(", "));
+        for argument in &mut role.arguments {
+            argument.value = argument.value.replace(&host(&"ec2"), &list);
+        }
+    }
+
+    /// Whether a block that something refers to can be added.
+    fn can_add(&self, address: &Address) -> bool {
+        let exists = !self.schemas.has(address.provider()) || self.schemas.of(address).is_some();
+        examples::of(address).next().is_some() || !address.data && exists && self.is_served(address)
+    }
+
+    fn is_served(&self, address: &Address) -> bool {
+        is_served(&Clouds::builtin(), address)
+    }
+
+    /// The arguments of a block that name other objects: by its written examples, or else by their names.
+    fn links(&self, block: &Block) -> Vec<Link> {
+        let Some(address) = block.address() else {
+            return Vec::new();
+        };
+        if examples::of(&address).next().is_some() {
+            let written = examples::of(&address).flat_map(Block::all_arguments);
+            return written
+                .filter_map(|it| Link::of(&it.name, &it.value, false))
+                .collect();
+        }
+        let built = self
+            .build(&address)
+            .filter(|_| address.data)
+            .unwrap_or_default();
+        let link = |name: &str| match built.get(name) {
+            Some(value) => Link::of(name, value, false),
+            None => {
+                let (value, is_many) = self.usual_reference(&address, name)?;
+                Link::of(name, &value, is_many)
+            }
+        };
+        block
+            .all_arguments()
+            .iter()
+            .filter_map(|it| link(&it.name))
+            .collect()
     }
 
     fn find(&self, address: &Address) -> Option<&Block> {

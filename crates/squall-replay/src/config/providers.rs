@@ -8,14 +8,16 @@ use super::Configuration;
 use super::block::{Block, quoted};
 use super::uses::Uses;
 use super::vet::has;
+use crate::incident::Backend;
 use crate::redact::SECRET;
+use crate::served;
 use crate::text::listed;
 
 const BACKEND_SETTINGS: &str = "use_oidc use_azuread_auth snapshot";
 
 /// The source of a provider that a fake serves.
 pub(crate) fn source(name: &str) -> Option<&'static str> {
-    Provider::named(name).map(|provider| provider.source)
+    served::provider(name).map(|provider| provider.source)
 }
 
 fn is_literal(value: &str) -> bool {
@@ -29,7 +31,7 @@ fn at_account(provider: &mut Block, api: &AccountApi) {
 
 /// Makes a provider sign in with a credential that expires.
 fn sign_in_briefly(provider: &mut Block) {
-    let Some(facts) = Provider::named(provider.label(0)) else {
+    let Some(facts) = served::provider(provider.label(0)) else {
         return;
     };
     let settings = facts.expiring_sign_in.replace("SECRET", SECRET);
@@ -46,7 +48,7 @@ fn sign_in_briefly(provider: &mut Block) {
 
 impl Configuration {
     pub(super) fn add_reported_provider(&mut self, reported: Block) {
-        let Some(facts) = Provider::named(reported.label(0)) else {
+        let Some(facts) = served::provider(reported.label(0)) else {
             return self.note(format!(
                 "dropped {}: no fake serves that provider",
                 reported.title()
@@ -97,8 +99,38 @@ impl Configuration {
         }
     }
 
-    /// Keeps state in the fake's storage account, for a report about the backend.
-    pub(super) fn use_backend(&mut self) {
+    /// Keeps state in a fake, for a report about the backend.
+    pub(super) fn use_backend(&mut self, kind: Backend) {
+        self.backend = Some(match kind {
+            Backend::Azurerm => self.azurerm_backend(),
+            Backend::S3 => self.s3_backend(),
+        });
+    }
+
+    fn s3_backend(&self) -> Block {
+        let reported = self.backends.iter().find(|block| block.label(0) == "s3");
+        let mut backend = Block::new("backend", &["s3"])
+            .with("bucket", quoted("example-state"))
+            .with("key", quoted("terraform.tfstate"))
+            .with("region", quoted("us-east-1"));
+        backend.line = reported.and_then(|it| it.line);
+        let has_setting = |name: &str| reported.is_some_and(|it| it.get(name).is_some());
+        let has_file =
+            has_setting("use_lockfile") || re!("PreconditionFailed|tflock").is_match(&self.error);
+        if has_file {
+            backend.set("use_lockfile", "true");
+        }
+        if has_setting("dynamodb_table") || !has_file {
+            backend.set("dynamodb_table", quoted("locks"));
+        }
+        let retries = reported.and_then(|it| it.get("max_retries"));
+        if let Some(retries) = retries.filter(|it| is_literal(it)) {
+            backend.set("max_retries", retries);
+        }
+        backend
+    }
+
+    fn azurerm_backend(&self) -> Block {
         let reported = self
             .backends
             .iter()
@@ -137,7 +169,7 @@ impl Configuration {
         {
             backend.set("use_azuread_auth", "true");
         }
-        self.backend = Some(backend);
+        backend
     }
 
     /// Makes the clients of this cloud sign in with a credential that expires.
@@ -156,7 +188,7 @@ impl Configuration {
                 .iter()
                 .any(|block| block.label(0).split('_').next() == Some(name))
         };
-        Provider::builtin()
+        served::providers()
             .map(Provider::name)
             .filter(used)
             .collect()
@@ -177,7 +209,7 @@ impl Configuration {
             let alias = chosen.map(|reference| quoted(reference.part(1)));
             let same =
                 |block: &Block| block.label(0) == name && block.get("alias") == alias.as_deref();
-            let Some(facts) = Provider::named(name) else {
+            let Some(facts) = served::provider(name) else {
                 continue;
             };
             if !blocks.iter().any(same) {
@@ -192,6 +224,9 @@ impl Configuration {
                     if block.get(setting).is_none() {
                         block.set(setting, quoted(text));
                     }
+                }
+                if name == "azurerm" && block.blocks.is_empty() {
+                    block.blocks.push(Block::new("features", &[]));
                 }
                 blocks.push(block);
             }

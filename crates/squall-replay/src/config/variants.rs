@@ -1,15 +1,14 @@
-//! Other forms of a configuration: mended after a run, as it was before an update, slowed, or with an object missing.
+//! Other forms of a configuration: minimal, as it was before an update, or slowed.
 
 use std::time::Duration;
 
-use squall::clouds::Provider;
-
+use super::Configuration;
 use super::block::{Block, quoted};
 use super::uses::Uses;
-use super::{Configuration, examples};
 use crate::redact::SECRET;
-use crate::report::{Address, Failure, Report};
-use crate::text::{brief, words};
+use crate::report::{Address, Report};
+use crate::served;
+use crate::text::words;
 
 /// For an update that the report does not spell out: an argument that changes in place, and a value to start from.
 /// An empty value stands for the same text with another ending.
@@ -39,99 +38,6 @@ const POLICY: &str = r#"jsonencode({
   })"#;
 
 impl Configuration {
-    /// Mends what these errors of a run with no faults point at. Returns whether anything changed.
-    pub fn repair(&mut self, errors: &[Failure]) -> bool {
-        let before = self.clone();
-        let places = self.render().places;
-        let mut done = Vec::new();
-        for error in errors {
-            let place = error
-                .points_at
-                .and_then(|line| places.get(line.checked_sub(1)?))
-                .cloned()
-                .unwrap_or_default();
-            let Some(address) = place.0.or(error.address.clone()) else {
-                continue;
-            };
-            let place = (address, place.1);
-            if let Some(index) = self
-                .position(&place.0)
-                .filter(|_| !done.contains(&place) || error.text.contains("is required"))
-            {
-                self.repair_block(
-                    index,
-                    &place.0,
-                    place.1.as_deref(),
-                    &brief(&error.text, 120),
-                );
-                done.push(place);
-            }
-        }
-        self.complete();
-        self.blocks != before.blocks
-    }
-
-    fn repair_block(&mut self, index: usize, address: &Address, part: Option<&str>, error: &str) {
-        let mut block = self.blocks[index].clone();
-        let example = self.example(address);
-        let title = block.title();
-        let required = re!(r#"argument "(\w+)" is required"#)
-            .captures(error)
-            .map(|found| found[1].to_owned());
-        // Older releases want the account on each resource, as well as on the provider.
-        let account_api = Provider::named(address.provider()).and_then(|it| it.account_api);
-        let account = account_api.map(|api| quoted(api.account_id));
-        let usual = |name: &str| {
-            example
-                .as_ref()
-                .and_then(|it| it.get(name))
-                .or(account.as_deref().filter(|_| name == "account_id"))
-        };
-        if let Some((name, value)) = required
-            .as_ref()
-            .and_then(|name| Some((name, usual(name)?)))
-        {
-            block.set(name, value);
-            self.note(format!(
-                "added `{name}` to {title}: this release requires it"
-            ));
-        } else if let Some(part) = part {
-            let usual = example
-                .as_ref()
-                .and_then(|it| it.get(part))
-                .filter(|usual| block.get(part) != Some(usual));
-            match usual {
-                Some(usual) => block.set(part, usual),
-                None => drop(block.remove(part)),
-            }
-            block.blocks.retain(|inner| inner.name() != part);
-            self.note(format!(
-                "{} `{part}` of {title}: {error}",
-                if usual.is_some() {
-                    "replaced"
-                } else {
-                    "dropped"
-                }
-            ));
-        } else if self.subject.as_ref() != Some(address) && !self.dependencies().contains(address) {
-            self.note(format!(
-                "dropped {title}, which fails with no fault: {error}"
-            ));
-            return drop(self.blocks.remove(index));
-        } else if !self.link(&mut block, true)
-            && let Some(mut example) = example
-        {
-            let kept = block
-                .arguments
-                .iter()
-                .filter(|it| ["provider", "depends_on"].contains(&&*it.name));
-            example.arguments.extend(kept.cloned());
-            self.note(format!("replaced {title} with a minimal one: {error}"));
-            block = example;
-        }
-        self.blocks[index] = block;
-    }
-
     /// The subject's example, and nothing of the report but its provider settings.
     pub fn minimal(&self, why: &str) -> Option<Self> {
         let subject = self.subject.as_ref()?;
@@ -141,6 +47,7 @@ impl Configuration {
             providers: self.providers.clone(),
             error: self.error.clone(),
             older_azuread: self.older_azuread,
+            schemas: self.schemas.clone(),
             ..Self::default()
         };
         minimal.complete();
@@ -238,6 +145,21 @@ impl Configuration {
             return Some((before, format!("`{name}` changes, by {origin}")));
         }
         let said = words(&self.error);
+        let takes_tags = self
+            .schemas
+            .of(subject)
+            .and_then(|it| it.attributes.get("tags"));
+        let is_changeable = |name: &str| name != "name" && UPDATES.iter().any(|it| it.0 == name);
+        if takes_tags.is_some_and(|it| it.shape() == "map")
+            && !block
+                .all_arguments()
+                .iter()
+                .any(|it| is_changeable(&it.name))
+        {
+            block.set("tags", "{ before = \"update\" }");
+            let origin = "`tags` changes, which is a guess: the report does not say what did";
+            return Some((before, origin.to_owned()));
+        }
         let mut arguments = block.all_arguments_mut();
         let rank = |name: &str| {
             let named = words(name).iter().all(|word| said.contains(word));
@@ -282,7 +204,7 @@ impl Configuration {
         let provider = self
             .subject
             .as_ref()
-            .and_then(|it| Provider::named(it.provider()));
+            .and_then(|it| served::provider(it.provider()));
         let first_call = provider.and_then(|provider| provider.first_call);
         if let Some(first) = first_call.map(|kind| Address::new(false, kind, "first_call"))
             && let Some(mut block) = self.example(&first)
@@ -294,50 +216,5 @@ impl Configuration {
             self.blocks.push(block);
         }
         self.blocks.push(sleep);
-    }
-
-    /// The same, but the subject names an object of one of these types that never exists. Also which argument does.
-    pub fn missing(&self, types: &[&str]) -> Option<(Self, String)> {
-        let subject = self.subject.as_ref()?;
-        let mut missing = self.clone();
-        let links = examples::links(subject);
-        let link = links
-            .iter()
-            .find(|link| types.contains(&link.target.kind.as_str()))?;
-        let arguments = missing.blocks[self.position(subject)?].all_arguments_mut();
-        let argument = arguments
-            .into_iter()
-            .find(|argument| argument.name == link.argument)?;
-        let nowhere = match link.attribute.as_str() {
-            "arn" => "arn:aws:iam::123456789012:role/never-made",
-            id if id.ends_with("id") => "00000000-0000-4000-8000-00000000dead",
-            "path" => "/never-made",
-            _ => "never-made",
-        };
-        // What the report has is best, unless it is the very name of the resource that was made for it.
-        let named = |value: &String| {
-            self.blocks
-                .iter()
-                .any(|block| block.get(&link.attribute) == Some(value))
-        };
-        let made = self
-            .reached(&argument.value)
-            .into_iter()
-            .find(|it| self.made.values().any(|made| made == it));
-        let reported = argument
-            .reported
-            .clone()
-            .filter(|value| made.is_some() || !named(value));
-        argument.value = reported.unwrap_or_else(|| quoted(nowhere));
-        missing.blocks.retain(|block| block.address() != made);
-        missing.complete_references();
-        Some((missing, link.argument.to_owned()))
-    }
-
-    /// Gives values to what an argument that was put back refers to, and links nothing.
-    fn complete_references(&mut self) {
-        for block in self.blocks.clone() {
-            self.supply_all(&block, None);
-        }
     }
 }

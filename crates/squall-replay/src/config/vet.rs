@@ -6,6 +6,7 @@ use super::Configuration;
 use super::block::Block;
 use super::uses::Uses;
 use crate::report::{Address, Report};
+use crate::served;
 use crate::text::listed;
 
 /// Resources that touch nothing but the state.
@@ -17,16 +18,24 @@ const MOST_BLOCKS: usize = 200;
 const MOST_BYTES: usize = 128 << 10;
 const MOST_INSTANCES: u64 = 50;
 
-/// Whether a fake serves this type.
+/// Whether a fake, Resource Manager or the AWS engine serves this type.
 pub(crate) fn is_served(clouds: &Clouds, address: &Address) -> bool {
-    match address.data {
-        true => {
-            let computes = |it: &Provider| it.computed_data_sources.contains(&&*address.kind);
-            clouds.data_sources().any(|name| name == address.kind)
-                || Provider::builtin().any(computes)
-        }
-        false => clouds.resource(&address.kind).is_some(),
-    }
+    let kind = address.kind.as_str();
+    let computes = |it: &Provider| it.computed_data_sources.contains(&kind);
+    let is_faked = match address.data {
+        true => clouds.data_sources().any(|name| name == kind) || served::providers().any(computes),
+        false => clouds.resource(kind).is_some(),
+    };
+    // A type whose example in the provider's documentation fails may still work as a report has it.
+    let is_in_family =
+        clouds.type_family(kind).is_some() && served::provider(address.provider()).is_some();
+    is_faked || is_in_family || clouds.engine_service_of_type(kind).is_some()
+}
+
+/// Whether an argument's value is the path of a file that the provider reads or writes.
+pub(super) fn names_local_file(argument: &str) -> bool {
+    re!(r"^(?:source|filename|pgp_key|(?:file|local|output)_path|\w+_(?:file|filename|dir|file_path|config_path))$")
+        .is_match(argument)
 }
 
 pub(super) fn has(list: &str, name: &str) -> bool {
@@ -135,11 +144,10 @@ impl Configuration {
                 inner.name()
             ));
         }
-        let local = re!(r"^(?:source|filename|pgp_key|\w+_(?:file|dir|file_path|config_path))$");
         for argument in block
             .arguments
             .iter_mut()
-            .filter(|argument| local.is_match(&argument.name))
+            .filter(|argument| names_local_file(&argument.name))
         {
             argument.value = "file()".to_owned();
         }

@@ -1,9 +1,73 @@
 //! Guesses at which call is struck, and with what.
 
-use squall::{Action, Fault};
+use std::sync::LazyLock;
 
-use super::{Guess, Guesser, Mechanism, nth};
+use regex::Regex;
+use squall::{Action, Fault, Pattern};
+
+use crate::text::compile;
+
+use super::{CallSite, Guess, Guesser, Mechanism, nth};
+use crate::subject::Certainty;
 use crate::{Break, Cause, Client, Reply, Stage};
+
+/// The start of each service's operations, the codes that only it sends, and its code for a missing object.
+const OWN_CODES: [(&str, &str, &str); 7] = [
+    (
+        "aws.ec2",
+        r"^Invalid\w+\.\w+$|^RequestLimitExceeded$|^DependencyViolation$",
+        "",
+    ),
+    (
+        "aws.iam",
+        "^(?:NoSuchEntity|EntityAlreadyExists|DeleteConflict)$",
+        "NoSuchEntity",
+    ),
+    (
+        "aws.s3",
+        "^(?:NoSuchBucket|NoSuchKey|SlowDown|OperationAborted|BucketAlready)",
+        "",
+    ),
+    (
+        "azure.arm",
+        "^(?:PrincipalNotFound|ResourceGroupNotFound|ParentResourceNotFound|AnotherOperationInProgress)$",
+        "ResourceNotFound",
+    ),
+    (
+        "azure.graph",
+        "^(?:Request|Directory|Authorization)_",
+        "Request_ResourceNotFound",
+    ),
+    (
+        "databricks",
+        "^RESOURCE_DOES_NOT_EXIST$",
+        "RESOURCE_DOES_NOT_EXIST",
+    ),
+    ("ibm", "^BX[A-Z]{3}\\d", "not_found"),
+];
+
+/// The reply that a call's own service would send in place of this one, unless it never would.
+fn own_reply(site: &CallSite, reply: &Reply, cause: &Cause) -> Option<Reply> {
+    let is_served_by = |start: &str| Pattern::from(start).matches(&site.op);
+    if *cause == Cause::Vanished {
+        let (.., code) = OWN_CODES
+            .iter()
+            .find(|(start, _, code)| is_served_by(start) && !code.is_empty())?;
+        return Some(Reply {
+            status: Some(404),
+            code: Some((*code).to_owned()),
+            message: "The resource cannot be found.".to_owned(),
+            body: None,
+        });
+    }
+    static CODES: LazyLock<Vec<Regex>> =
+        LazyLock::new(|| OWN_CODES.iter().map(|it| compile(it.1)).collect());
+    let code = reply.code.as_deref().unwrap_or_default();
+    let owner = CODES.iter().position(|codes| codes.is_match(code));
+    owner
+        .is_none_or(|index| is_served_by(OWN_CODES[index].0))
+        .then(|| reply.clone())
+}
 
 impl Guesser<'_> {
     /// A create takes effect, its reply is lost, and the client's second try meets the first.
@@ -11,9 +75,13 @@ impl Guesser<'_> {
         let twice = re!(
             r"(?i)already ?exist|same name|same value|SameKeyValue|Cannot exceed quota for InstanceSessions"
         );
-        let creates = self.ranked.iter().filter(|site| {
-            site.stage() == Stage::Create && twice.is_match(&self.incident.failure.text)
-        });
+        // Far more often the object did exist, so a run needs the reporter's word that the error comes and goes.
+        let is_likely = (self.incident.comes_and_goes || !self.ran)
+            && twice.is_match(&self.incident.failure.text);
+        let creates = self
+            .ranked
+            .iter()
+            .filter(|site| is_likely && site.stage() == Stage::Create);
         let why = "a create that is sent again, after its reply was lost, gets that error";
         let lost = |site| {
             [Action::Eof, Action::Error]
@@ -66,12 +134,11 @@ impl Guesser<'_> {
             ),
             Cause::Vanished => (
                 &[Action::Error],
-                Some(Reply {
-                    status: Some(404),
-                    ..Reply::default()
-                }),
+                Some(Reply::default()),
                 "a read found nothing",
             ),
+            // The words may be the provider's own, which no service would send.
+            _ if self.ran && !failure.is_outage() => return Vec::new(),
             _ => (
                 &[Action::Error],
                 Some(last_clause()),
@@ -84,6 +151,15 @@ impl Guesser<'_> {
             .iter()
             .filter(|site| failure.cause != Cause::Vanished || site.stage() == Stage::Refresh)
         {
+            let own = reply.as_ref().map(|it| own_reply(site, it, &failure.cause));
+            let is_elsewhere = self.incident.certainty == Certainty::Likeliest
+                && self.incident.operation.is_none()
+                && !failure.is_timing_by_nature()
+                && !site.op.ends_with("Token");
+            if own == Some(None) || own.is_some() && self.ran && is_elsewhere {
+                continue;
+            }
+            let reply = own.flatten();
             // A call that is made several times may be made from several places, each with its own wording.
             let polled = site.repeats > 4
                 && failure
@@ -92,6 +168,10 @@ impl Guesser<'_> {
             let skips = [
                 (if polled { site.repeats / 2 } else { 0 }, 0),
                 (site.repeats.saturating_sub(1), 2),
+                (
+                    site.turns.first().copied().unwrap_or(1),
+                    if site.is_shared { 0 } else { 3 },
+                ),
                 (1, 4),
             ];
             for (skip, doubt) in skips

@@ -1,145 +1,281 @@
-//! Guesses at which view of which object lags.
+//! Guesses at which view of which object lags. The control's journal says what the failing block reads and names.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use squall::clouds::{Object, Symptom, View};
-use squall::{Action, Lag, Pattern};
+use squall::clouds::{Symptom, View};
+use squall::{Action, Fault, Lag, Pattern, Per, Write};
 
-use super::{CallSite, Guess, Guesser, RULE, SHORTEST_LAG, distinct, nth, object_of};
-use crate::{Cause, Stage};
+use super::sites::Written;
+use super::{CallSite, Guess, Guesser, LONGEST_LAG, RULE, SHORTEST_LAG, distinct, object_of};
+use crate::subject::Certainty;
+use crate::text::words;
+use crate::{Address, Cause, Stage};
 
 /// More would leave no runs for the other kinds of guess.
-const MOST_LAGS: usize = 5;
+const MOST_LAGS: usize = 9;
+/// An error that does not say that anything is missing or refused is seldom a lag's.
+const MOST_UNLIKELY_LAGS: usize = 4;
+
+/// How long an operation runs that another is to collide with.
+const SLOW_OPERATION: Duration = Duration::from_secs(3600);
+
+const LISTED: &str = "the fake gives that error for a stale view";
+const READS: &str = "the block that failed reads or names that object soon after it is written";
 
 impl Guesser<'_> {
-    /// Whether the error says that something is not there.
-    fn is_absence(&self) -> bool {
-        let absent = re!(
-            r"(?i)not ?found|NoSuch|not exist|n't (?:exist|find)|(?:cannot|could not|unable to) (?:find|locate|be found)",
-            r"|empty result|has no |no \w+ found|\b404\b|Waiting for|replicat",
-        );
-        let failure = &self.incident.failure;
-        matches!(failure.cause, Cause::Vanished | Cause::Timeout) || absent.is_match(&failure.text)
-    }
-
     pub(super) fn lags(&self) -> Vec<Guess> {
         let failure = &self.incident.failure;
+        let is_answer = !matches!(failure.cause, Cause::Transport(_) | Cause::Hang);
+        if !is_answer || failure.is_outage() && !failure.is_absence() {
+            return Vec::new();
+        }
+        let mut found = match self.ran {
+            true => self
+                .ranked
+                .iter()
+                .flat_map(|site| self.lags_at(site))
+                .collect(),
+            false => self.lags_by_catalog(),
+        };
+        found.extend(self.slow_operations());
+        found.sort_by_key(|(score, _)| -score);
+        let is_likely =
+            failure.is_absence() || failure.is_denial() || failure.cause == Cause::Unexplained;
+        let mut found = distinct(found.into_iter().map(|(_, guess)| guess));
+        found.truncate(if is_likely {
+            MOST_LAGS
+        } else {
+            MOST_UNLIKELY_LAGS
+        });
+        found
+    }
+
+    /// A lag of each kind that was written before these calls and that they could miss, and a stale read of each.
+    fn lags_at(&self, site: &CallSite) -> Vec<(i32, Guess)> {
+        let failure = &self.incident.failure;
         let config = &self.draft.config;
-        let own = config
-            .subject
-            .as_ref()
-            .and_then(|subject| object_of(self.clouds, subject));
-        let needed: BTreeSet<_> = config
-            .dependencies()
+        let is_read = site.written.is_empty();
+        let is_own_only = failure.cause == Cause::Vanished;
+        if is_own_only && !is_read {
+            return Vec::new();
+        }
+        let direct: BTreeSet<_> = config
+            .direct_dependencies()
             .iter()
-            .filter_map(|it| object_of(self.clouds, it))
+            .map(ToString::to_string)
             .collect();
-        let declared: BTreeSet<_> = config
-            .addresses()
-            .filter_map(|it| object_of(self.clouds, &it))
-            .collect();
-        // The last step in which each kind is written.
-        let written: BTreeMap<_, _> = self
-            .all
+        let said = words(&failure.text);
+        // What was there long before cannot lag, and what was never there gives the same error. So unless the error
+        // comes and goes, the report itself must show that an object is new.
+        let is_shown_new = |block: &String| {
+            let is_logged =
+                Address::parse(block).is_some_and(|it| self.incident.created.contains(&it.kind));
+            is_logged || config.has_pasted_subject() && !config.stands_in(block)
+        };
+        let may_lag = |it: &&Written| {
+            self.incident.comes_and_goes
+                || it.is_own
+                || it.blocks.is_empty()
+                || it.blocks.iter().any(is_shown_new)
+        };
+        let earlier = self
+            .written
             .iter()
-            .flat_map(|site| site.written.iter().map(|kind| (kind.as_str(), &site.step)))
-            .collect();
-        let exists = |it: &&Object| {
-            if self.ran {
-                written.contains_key(&*it.kind)
+            .filter(|it| it.call < site.last_call)
+            .filter(may_lag);
+        let earlier: Vec<_> = earlier.filter(|it| it.is_own || !is_own_only).collect();
+        let kinds: BTreeSet<_> = earlier.iter().map(|it| it.kind.as_str()).collect();
+        let mut found = Vec::new();
+        for kind in kinds {
+            let writes: Vec<_> = earlier.iter().filter(|it| it.kind == kind).collect();
+            let symptom = self.symptom(kind, site);
+            let is_own = writes.iter().any(|it| it.is_own);
+            let is_about = site.kinds.contains(kind);
+            let is_named = writes.iter().any(|it| site.names(it));
+            let is_referred_to = writes
+                .iter()
+                .flat_map(|it| &it.blocks)
+                .any(|it| direct.contains(it));
+            let grants =
+                failure.is_denial() && re!("polic|role|grant|permission|vaults").is_match(kind);
+            let could_miss = match is_read {
+                true => is_about || site.reads_writes && (is_own || is_referred_to),
+                false => is_named || is_referred_to || is_about,
+            };
+            if symptom.is_none() && !could_miss && !grants {
+                continue;
+            }
+            let noun = words(kind.rsplit('.').next().unwrap_or_default());
+            let points = [
+                (symptom.is_some(), 10),
+                (
+                    symptom.is_some_and(|it| it.seen_by.starts_with(&site.op)),
+                    8,
+                ),
+                (noun.iter().all(|word| said.contains(word)), 4),
+                (is_read && is_own, 4),
+                (is_read && is_about, 3),
+                (!is_read && is_named, 3),
+                (!is_read && is_referred_to, 3),
+                (grants, 3),
+            ];
+            let points = points
+                .iter()
+                .filter(|(holds, _)| *holds)
+                .map(|(_, points)| points);
+            let score = site.score + points.sum::<i32>();
+
+            // Where one service waits on another, all of it does.
+            let service = |name: &str| Vec::from_iter(name.split('.').take(2)).join(".");
+            let wide = symptom
+                .filter(|it| service(&it.seen_by) != service(kind) && it.seen_by.contains('.'));
+            let seen_by = wide.map_or(site.op.as_str(), |it| &it.seen_by);
+            let mut lag = Lag::of(kind)
+                .named(RULE)
+                .delay(LONGEST_LAG)
+                .seen_by(seen_by);
+            // A block that only changes another's object leaves that one's own create in peace.
+            let only_changes = writes
+                .iter()
+                .filter(|it| it.is_own)
+                .all(|it| it.write == Write::Update);
+            if is_read && is_own && only_changes && site.is_shared {
+                lag = lag.writes([Write::Update]);
+            }
+            if self.draft.steps.len() > 1 && writes.iter().any(|it| it.step == site.step) {
+                lag = lag.step(&site.step);
+            }
+            let why = if symptom.is_some() { LISTED } else { READS };
+            found.push((score, self.guess(lag, &site.step, why)));
+        }
+        if let Some(best) = found.iter().map(|(score, _)| *score).max() {
+            let stale = self.stale_reads(site).into_iter().zip(0..);
+            let why = "one replica of several may be behind, so that a read misses after an earlier one hit";
+            found.extend(
+                stale.map(|(fault, doubt)| {
+                    (best - 2 - 2 * doubt, self.guess(fault, &site.step, why))
+                }),
+            );
+        }
+        found
+    }
+
+    /// Faults that make the block's reads stale from a later one on: the last, and then each earlier one.
+    fn stale_reads(&self, site: &CallSite) -> Vec<Fault> {
+        let first_is_lags = usize::from(!site.is_shared);
+        let turns = site.turns.iter().skip(first_is_lags).rev().take(3);
+        let stale = |turn: &u64| {
+            let mut fault = self.fault(site, Action::Stale);
+            fault.skip = Some(*turn).filter(|it| *it > 0);
+            if site.is_shared || site.objects > 1 {
+                fault.per(Per::Object)
             } else {
-                declared.contains(&*it.kind)
+                fault
+            }
+        };
+        turns.map(stale).collect()
+    }
+
+    /// Resource Manager refuses a write while an earlier one's operation runs.
+    fn slow_operations(&self) -> Option<(i32, Guess)> {
+        let kind = "azure.operation";
+        let has_any = self.written.iter().any(|it| it.kind.starts_with(kind));
+        let failure = &self.incident.failure;
+        let lag = Lag::of(kind).named(RULE).delay(SLOW_OPERATION / 60);
+        let lag = if failure.cause == Cause::Timeout {
+            lag.delay(4 * SLOW_OPERATION)
+        } else {
+            lag
+        };
+        let why = "a long-running operation takes its time";
+        let is_likely = failure.is_collision() || failure.cause == Cause::Timeout;
+        let score = if failure.is_collision() { 100 } else { 10 };
+        (has_any && is_likely).then(|| (score, self.guess(lag, self.draft.last_step(), why)))
+    }
+
+    /// With no run to go by: what the catalogs list for the error, or else a lag of the block's own object.
+    fn lags_by_catalog(&self) -> Vec<(i32, Guess)> {
+        let config = &self.draft.config;
+        let failure = &self.incident.failure;
+        let kind_of = |address| object_of(self.clouds, address);
+        let own = config.subject.as_ref().and_then(kind_of);
+        let (addresses, dependencies) = (Vec::from_iter(config.addresses()), config.dependencies());
+        let needed: BTreeSet<_> = dependencies.iter().filter_map(kind_of).collect();
+        let declared: BTreeSet<_> = addresses.iter().filter_map(kind_of).collect();
+        let lag = |kind: &str, site: &CallSite| {
+            let lag = Lag::of(kind).named(RULE).delay(self.first_delay());
+            if self.draft.steps.len() > 1 {
+                lag.step(&site.step)
+            } else {
+                lag
             }
         };
         let mut found = Vec::new();
-        for object in self.clouds.objects().filter(exists) {
-            let kind = object.kind.as_str();
-            if failure.cause == Cause::Vanished && own != Some(kind) {
-                continue;
-            }
+        for kind in declared
+            .into_iter()
+            .filter(|it| failure.cause != Cause::Vanished || own == Some(it))
+        {
             let closeness = if own == Some(kind) {
                 3
             } else {
                 2 * i32::from(needed.contains(kind))
             };
             for site in &self.ranked {
-                let symptom = object
-                    .symptoms
-                    .iter()
-                    .filter(|it| it.is_in(&failure.text) && sees(it, site));
-                let pointed = |symptom: &Symptom| symptom.seen_by.starts_with(&site.op);
-                let symptom = symptom.max_by_key(|symptom| pointed(symptom));
                 let reads = failure.cause != Cause::Vanished || site.stage() == Stage::Refresh;
-                if symptom.is_none()
-                    && !(self.is_absence() && closeness > 0 && site.reads_writes && reads)
-                {
-                    continue;
-                }
-                let service = |name: &str| name.split('.').take(2).collect::<Vec<_>>().join(".");
-                // Where one service waits on another, all of it does. With no run, the catalog knows better than a score.
-                let wide = symptom.filter(|it| {
-                    !self.ran || service(&it.seen_by) != service(kind) && it.seen_by.contains('.')
-                });
-                let mut lag = Lag::of(kind).named(RULE).delay(self.first_delay());
-                if self.ran || wide.is_some() {
-                    lag = lag.seen_by(wide.map_or(site.op.as_str(), |symptom| &symptom.seen_by));
-                }
-                if self.draft.steps.len() > 1
-                    && written.get(kind).is_none_or(|step| **step == site.step)
-                {
-                    lag = lag.step(&site.step);
-                }
-                let why = if symptom.is_some() {
-                    "the fake gives that error for a stale view"
-                } else {
-                    "it says that something is not there"
-                };
-                let feels =
-                    i32::from(site.reads_writes) * 4 + i32::from(site.kinds.contains(kind)) * 2;
-                let score = site.score
-                    + closeness
-                    + feels
-                    + symptom.map_or(0, |it| if pointed(it) { 18 } else { 10 });
-                found.push((
-                    score,
-                    Guess {
-                        listed: symptom.is_some(),
-                        ..self.guess(lag, &site.step, why)
-                    },
-                ));
-                // One replica of several may be behind, so that a later read fails where the first did not.
-                if site.repeats > 1 && site.reads_writes {
-                    let stale =
-                        nth(self.fault(site, Action::Stale), site, site.repeats - 1).times(1);
-                    found.push((score - 5, self.guess(stale, &site.step, why)));
+                let score = site.score + closeness;
+                if let Some(symptom) = self.symptom(kind, site) {
+                    let points = if symptom.seen_by.starts_with(&site.op) {
+                        18
+                    } else {
+                        10
+                    };
+                    let lag = lag(kind, site).seen_by(symptom.seen_by.as_str());
+                    found.push((score + points, self.guess(lag, &site.step, LISTED)));
+                } else if failure.is_absence() && closeness > 0 && reads {
+                    found.push((score, self.guess(lag(kind, site), &site.step, READS)));
                 }
             }
         }
-        found.sort_by_key(|(score, _)| -score);
-        distinct(found.into_iter().map(|(_, guess)| guess))
-            .into_iter()
-            .take(MOST_LAGS)
-            .collect()
+        // No catalog maps the types of the engine and of Resource Manager to kinds, so their whole service lags.
+        let service = config
+            .subject
+            .as_ref()
+            .and_then(|it| super::sites::service_of(self.clouds, it));
+        if let Some((service, site)) = service.zip(self.ranked.first())
+            && (failure.is_absence()
+                || self.incident.certainty == Certainty::Named
+                    && failure.cause == Cause::Unexplained)
+        {
+            found.push((
+                site.score + 4,
+                self.guess(lag(service, site), &site.step, READS),
+            ));
+        }
+        found
+    }
+
+    /// What a catalog lists for a lag of this kind that these calls would show, if the error has its words.
+    fn symptom(&self, kind: &str, site: &CallSite) -> Option<&Symptom> {
+        let sees = |symptom: &&Symptom| {
+            let views = Pattern::from(symptom.seen_by.as_str());
+            View::ALL
+                .iter()
+                .any(|view| views.matches(&format!("{}.{}", site.op, view.name())))
+        };
+        let symptoms = self.clouds.object(kind)?.symptoms.iter();
+        let shown = symptoms
+            .filter(|it| it.is_in(&self.incident.failure.text))
+            .filter(sees);
+        shown.max_by_key(|it| it.seen_by.starts_with(&site.op))
     }
 
     /// The report's timestamps say how long the lag had lasted when the client gave up.
     fn first_delay(&self) -> Duration {
-        let gap = self
-            .incident
-            .failure
-            .since_last_success
-            .filter(|gap| gap.as_secs() < 120)
-            .unwrap_or_default();
+        let gap = self.incident.failure.since_last_success;
+        let gap = gap.filter(|gap| gap.as_secs() < 120).unwrap_or_default();
         SHORTEST_LAG.max(Duration::from_secs(
             (gap.as_secs() + 10).next_multiple_of(5),
         ))
     }
-}
-
-fn sees(symptom: &Symptom, site: &CallSite) -> bool {
-    let views = Pattern::from(symptom.seen_by.as_str());
-    View::ALL
-        .iter()
-        .any(|view| views.matches(&format!("{}.{}", site.op, view.name())))
 }

@@ -1,4 +1,4 @@
-//! The causes that could give a failure, the likeliest first. They come from what the fakes publish in their catalogs.
+//! The causes that could give a failure, the likeliest first. They come from the control's journal and the catalogs.
 
 mod faults;
 mod lags;
@@ -12,8 +12,8 @@ use serde::Serialize;
 use squall::clouds::{Clouds, Provider, TokenKind};
 use squall::{Action, Fault, Journal, Lag, Per, Rule, Token};
 
-use self::sites::CallSite;
 pub(crate) use self::sites::object_of;
+use self::sites::{CallSite, Written};
 use crate::draft::Draft;
 use crate::incident::Incident;
 
@@ -22,6 +22,9 @@ pub(crate) const RULE: &str = "cause";
 
 /// A lag outlasts a slow machine's pause between two calls, and the patience of no client that waits for it.
 pub(crate) const SHORTEST_LAG: Duration = Duration::from_secs(15);
+
+/// Longer than any provider waits for a write to show. A lag is tried at this length, and then shortened.
+pub(crate) const LONGEST_LAG: Duration = Duration::from_secs(2 * 3600);
 
 /// How long a credential lasts. The steps take longer.
 const TOKEN_LIFE: Duration = Duration::from_secs(120);
@@ -56,8 +59,6 @@ pub(crate) struct Guess {
     pub step: String,
     /// What in the report speaks for it.
     pub why: &'static str,
-    /// A catalog lists the error as a symptom of it.
-    pub listed: bool,
 }
 
 struct Guesser<'a> {
@@ -67,6 +68,8 @@ struct Guesser<'a> {
     /// Every site in order of first call, and those that fit the report, best first.
     all: Vec<CallSite>,
     ranked: Vec<CallSite>,
+    /// What the control wrote, in order.
+    written: Vec<Written>,
     ran: bool,
 }
 
@@ -77,25 +80,27 @@ pub(crate) fn guesses(
     clouds: &Clouds,
     control: Option<&Journal>,
 ) -> Vec<Guess> {
-    let cloud = match &incident.subject {
-        Some(subject) => {
-            let provider = subject.provider();
-            Provider::named(provider).map_or(provider, |provider| provider.cloud)
-        }
-        // The report is about the state backend, and replay knows only Azure's.
-        None => "azure",
-    };
-    let possible = || CallSite::possible(clouds, cloud, draft.last_step());
-    let mut all = control.map_or_else(possible, CallSite::seen);
+    let subject = draft.config.subject.as_ref();
+    let possible = || CallSite::possible(clouds, incident, draft.last_step());
+    let mut all = control.map_or_else(possible, |journal| CallSite::seen(journal, subject));
     all.retain(|site| draft.steps.iter().any(|step| step.label() == site.step));
     let mut ranked = all.clone();
-    sites::rank(&mut ranked, incident, clouds, draft.last_step());
+    sites::rank(
+        &mut ranked,
+        incident,
+        clouds,
+        draft.last_step(),
+        control.is_some(),
+    );
     let guesser = Guesser {
         incident,
         draft,
         clouds,
         all,
         ranked,
+        written: control
+            .map(|it| Written::seen(it, subject))
+            .unwrap_or_default(),
         ran: control.is_some(),
     };
     let expiries = incident
@@ -103,7 +108,7 @@ pub(crate) fn guesses(
         .iter()
         .flat_map(|token| guesser.expiries(token))
         .collect();
-    distinct(
+    let mut guesses = distinct(
         [
             guesser.interrupted_runs(),
             expiries,
@@ -112,7 +117,9 @@ pub(crate) fn guesses(
             guesser.faults(),
         ]
         .concat(),
-    )
+    );
+    guesses.sort_by_key(|guess| guess.mechanism == Mechanism::Injected);
+    guesses
 }
 
 /// The first guess with each rule.
@@ -136,7 +143,6 @@ impl Guesser<'_> {
             mechanism: Mechanism::Modelled,
             step,
             why,
-            listed: false,
         }
     }
 
@@ -157,7 +163,7 @@ impl Guesser<'_> {
             let writes = if self.ran {
                 !site.written.is_empty()
             } else {
-                re!("Lease|BlobMetadata").is_match(&site.op)
+                re!("Lease|SetBlobMetadata|DeleteItem").is_match(&site.op)
             };
             self.incident.is_left_locked()
                 && site.step != "init"
@@ -170,7 +176,12 @@ impl Guesser<'_> {
         };
         let mut sites: Vec<_> = self.all.iter().filter(locking).map(earlier).collect();
         // The first call takes the lease. It takes a failure of a later one to leave it held.
-        sites.sort_by_key(|site| (site.op.contains("Acquire"), !site.op.contains("Metadata")));
+        sites.sort_by_key(|site| {
+            (
+                re!("Acquire|aws.*Put").is_match(&site.op),
+                !site.op.contains("Metadata"),
+            )
+        });
         let dropped = sites.iter().map(|site| self.fault(site, Action::Eof));
         let killed = sites
             .iter()
@@ -212,7 +223,6 @@ impl Guesser<'_> {
         let why = "it is the error for a credential that is out of date";
         let guess = |rule| Guess {
             scene: scene.clone(),
-            listed: true,
             ..self.guess(rule, self.draft.last_step(), why)
         };
         rules.into_iter().map(guess).collect()
@@ -264,7 +274,9 @@ impl fmt::Display for Guess {
                     fault.code.clone(),
                 ];
                 let answer: Vec<_> = answer.into_iter().flatten().collect();
-                let what = if answer.is_empty() {
+                let what = if fault.action == Action::Stale {
+                    "a stale read".to_owned()
+                } else if answer.is_empty() {
                     fault.action.to_string()
                 } else {
                     answer.join(" ")

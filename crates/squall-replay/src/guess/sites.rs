@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use squall::Journal;
 use squall::clouds::Clouds;
+use squall::{Entry, Journal, Write};
 
-use crate::incident::{Incident, reported_stage};
+use crate::incident::{Backend, Incident, reported_stage};
+use crate::subject::Certainty;
 use crate::text::{head, words};
 use crate::{Address, Stage};
 
@@ -23,12 +24,71 @@ pub(crate) struct CallSite {
     pub objects: usize,
     /// Whether a stale view could change an answer.
     pub reads_writes: bool,
+    /// Whether the block that failed made any of them, whether another block did, and the number of the last that
+    /// may have been the one to fail.
+    pub is_own: bool,
+    pub is_shared: bool,
+    pub last_call: u64,
+    /// For each of the block's reads that showed a write, how many calls about its object came before it.
+    pub turns: Vec<u64>,
+    /// The start of what they sent, in lower case.
+    pub sent: String,
     pub score: i32,
+}
+
+/// One write in the control.
+pub(crate) struct Written {
+    pub call: u64,
+    pub step: String,
+    pub kind: String,
+    /// The last part of the object's id, in lower case.
+    name: String,
+    pub write: Write,
+    /// The blocks that it was made for, and whether the one that failed is among them.
+    pub blocks: Vec<String>,
+    pub is_own: bool,
+}
+
+/// How much of a site's requests is searched for the names of objects.
+const MOST_SENT: usize = 32 << 10;
+
+/// Whether a call was made for this block, and whether for another. One that signs in may be made for neither.
+fn senders(entry: &Entry, subject: Option<&Address>) -> (bool, bool) {
+    let subject = subject.map(ToString::to_string);
+    let blocks = entry.senders.iter().map(|it| &it.block);
+    let mut blocks =
+        blocks.filter(|it| !it.starts_with("provider.") && !it.starts_with("backend."));
+    let is_own = blocks.clone().any(|it| Some(it) == subject.as_ref());
+    (is_own, !is_own && blocks.next().is_some())
+}
+
+impl Written {
+    pub fn seen(journal: &Journal, subject: Option<&Address>) -> Vec<Self> {
+        let writes = journal
+            .iter()
+            .flat_map(|entry| entry.writes.iter().map(move |it| (entry, it)));
+        let written = writes.map(|(entry, it)| Self {
+            call: entry.call,
+            step: entry.step.clone(),
+            kind: it.object.kind.clone(),
+            name: it
+                .object
+                .id
+                .rsplit(['/', ':'])
+                .next()
+                .unwrap_or_default()
+                .to_lowercase(),
+            write: it.write,
+            blocks: entry.senders.iter().map(|it| it.block.clone()).collect(),
+            is_own: senders(entry, subject).0,
+        });
+        written.collect()
+    }
 }
 
 impl CallSite {
     /// What a run with no faults called, in order of first call.
-    pub fn seen(journal: &Journal) -> Vec<Self> {
+    pub fn seen(journal: &Journal, subject: Option<&Address>) -> Vec<Self> {
         let mut sites = Vec::<Self>::new();
         let mut counts = BTreeMap::new();
         for entry in journal.iter().filter(|entry| entry.served) {
@@ -46,7 +106,11 @@ impl CallSite {
                 });
             }
             let site = &mut sites[index];
+            let (is_own, is_others) = senders(entry, subject);
             let count = counts.entry((index, entry.object.clone())).or_insert(0);
+            if is_own && entry.saw_writes && entry.writes.is_empty() {
+                site.turns.push(*count);
+            }
             *count += 1;
             site.repeats = site.repeats.max(*count);
             site.objects += usize::from(*count == 1);
@@ -55,16 +119,54 @@ impl CallSite {
             site.written
                 .extend(entry.writes.iter().map(|write| write.object.kind.clone()));
             site.reads_writes |= entry.saw_writes;
+            site.is_own |= is_own;
+            site.is_shared |= is_others;
+            if is_own || !site.is_own {
+                site.last_call = entry.call;
+            }
+            if site.sent.len() < MOST_SENT {
+                site.sent += &format!("{} {}\n", entry.url, entry.request).to_lowercase();
+            }
         }
         sites
     }
 
-    /// With no run to go by: every operation of the cloud.
-    pub fn possible(clouds: &Clouds, cloud: &str, step: &str) -> Vec<Self> {
+    /// Whether a request has the name or the id of what was written.
+    pub fn names(&self, written: &Written) -> bool {
+        written.name.len() > 2 && self.sent.contains(&written.name)
+    }
+
+    /// Whether the error could have come from these calls, whatever they are.
+    pub fn is_of_subject(&self) -> bool {
+        self.is_own || !self.is_shared
+    }
+
+    /// With no run to go by: every operation of the cloud, or the whole of a service that has no list of them.
+    pub fn possible(clouds: &Clouds, incident: &Incident, step: &str) -> Vec<Self> {
+        let subject = incident.subject.as_ref();
+        if let Some(service) = subject.and_then(|it| service_of(clouds, it)) {
+            return vec![Self {
+                step: step.to_owned(),
+                op: service.to_owned(),
+                ..Self::default()
+            }];
+        }
+        let starts: &[&str] = match (
+            subject.and_then(|it| crate::served::provider(it.provider())),
+            incident.backend,
+        ) {
+            (Some(provider), _) => &[provider.cloud],
+            (None, Backend::Azurerm) => &["azure"],
+            (None, Backend::S3) => &["aws.s3", "aws.dynamodb"],
+        };
         let own = clouds
             .operations()
             .filter(|operation| !operation.name.contains('*'))
-            .filter(|operation| operation.name.split('.').next() == Some(cloud));
+            .filter(|operation| {
+                starts
+                    .iter()
+                    .any(|it| operation.name.starts_with(&format!("{it}.")))
+            });
         own.map(|operation| Self {
             step: step.to_owned(),
             op: operation.name.clone(),
@@ -79,14 +181,20 @@ impl CallSite {
         .collect()
     }
 
+    /// Its verb and its nouns. Resource Manager's operations have the type in front of the verb.
     fn name(&self) -> Vec<String> {
-        words(self.op.rsplit('.').next().unwrap_or_default())
+        let mut parts = self.op.rsplit('.');
+        let mut name = words(parts.next().unwrap_or_default());
+        if name.len() == 1 && self.op.starts_with("azure.arm.") {
+            name.extend(words(parts.next().unwrap_or_default()));
+        }
+        name
     }
 
     /// What the operation does, by its verb.
     pub fn stage(&self) -> Stage {
         match self.name().first().map_or("", String::as_str) {
-            "get" | "list" | "describe" | "search" | "export" => Stage::Refresh,
+            "get" | "head" | "poll" | "list" | "describe" | "search" | "export" => Stage::Refresh,
             "create" | "run" | "put" | "add" | "attach" | "make" | "import" | "set" | "acquire" => {
                 Stage::Create
             }
@@ -103,23 +211,33 @@ pub(crate) fn object_of<'a>(clouds: &'a Clouds, address: &Address) -> Option<&'a
         .map(|resource| resource.object.as_str())
 }
 
+/// The service of a type that the engine or Resource Manager serves.
+pub(crate) fn service_of(clouds: &Clouds, address: &Address) -> Option<&'static str> {
+    let in_family = clouds.type_family(&address.kind).map(|_| "azure.arm");
+    let service = in_family.or_else(|| clouds.engine_service_of_type(&address.kind));
+    service.filter(|_| object_of(clouds, address).is_none())
+}
+
 /// Scores and sorts sites. If the report names an operation or a method, only that one is kept.
 pub(crate) fn rank(
     sites: &mut Vec<CallSite>,
     incident: &Incident,
     clouds: &Clouds,
     last_step: &str,
+    ran: bool,
 ) {
     let failure = &incident.failure;
     if let Some(named) = &incident.operation {
         sites.retain(|site| site.op == *named);
-        // The same error from another call would not be the reported one, so the run is left to show that it is not made.
         let unseen = CallSite {
             step: last_step.to_owned(),
             op: named.clone(),
             ..CallSite::default()
         };
-        sites.extend(sites.is_empty().then_some(unseen));
+        sites.extend((sites.is_empty() && !ran).then_some(unseen));
+    }
+    if incident.certainty != Certainty::Likeliest && incident.token.is_none() {
+        sites.retain(CallSite::is_of_subject);
     }
     let by_method = |site: &CallSite| site.method.is_none() || site.method == failure.call.method;
     if failure.call.method.is_some() && sites.iter().any(by_method) {
@@ -137,6 +255,7 @@ pub(crate) fn rank(
     let failed_stage = reported_stage(failure);
     // A later verb is nearer to the call, as in "creating a cluster: retrieving its workers".
     let waits = re!(r"(?i)\b(?:wait|retriev|read)").is_match(own)
+        || failure.cause == crate::Cause::Vanished
         || failure.elapsed.is_some_and(|it| it.as_secs() >= 60);
     let subject = incident.subject.as_ref();
     let object = subject.and_then(|it| object_of(clouds, it));
@@ -156,8 +275,9 @@ pub(crate) fn rank(
         let has =
             |words: &[String], noun: &str| words.iter().any(|word| head(word, 6) == head(noun, 6));
         let among = |words: &[String]| nouns.iter().filter(|noun| has(words, noun)).count() as i32;
-        let about = object
-            .is_some_and(|object| site.kinds.contains(object) || site.written.contains(object));
+        let about = site.is_own
+            || object
+                .is_some_and(|object| site.kinds.contains(object) || site.written.contains(object));
 
         let service = host
             .as_ref()
@@ -174,6 +294,7 @@ pub(crate) fn rank(
             ),
             (service == Some(false), -8),
             (issues, if signing_in { 12 } else { -6 }),
+            (ran && subject.is_some() && !site.is_own && !signing_in, -4),
         ];
         let known = nouns
             .iter()

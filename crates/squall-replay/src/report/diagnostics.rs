@@ -8,6 +8,9 @@ use crate::text::head;
 /// How much of one diagnostic is kept.
 const LONGEST: usize = 16 << 10;
 
+/// An error code of AWS, and the start of its message.
+const CODED: &str = r"\b(?:[A-Z][A-Za-z]+(?:Exception|\.NotFound)|NoSuch[A-Z]\w+): \w";
+
 /// One error as terraform printed it.
 #[derive(Debug, Default)]
 pub(super) struct Diagnostic {
@@ -103,7 +106,7 @@ impl Diagnostics {
 
     fn start(&self, line: Line<'_>, text: &str) -> Option<Open> {
         let boxed = line.shape == Shape::Boxed;
-        if let Some(bullet) = re!(r"^\s*[*-] (", ADDRESS, r"|provider\.[\w.]+): ")
+        if let Some(bullet) = re!(r"^\s*\\?[*-] (", ADDRESS, r"|provider\.[\w.]+): ")
             .captures(text)
             .filter(|_| !boxed)
         {
@@ -168,6 +171,8 @@ impl Diagnostics {
             r#"operation error \w|unexpected status \d|with status code: \d|StatusCode[=:] ?\d|AADSTS\d|but now absent"#,
             r#"|\b(?:Get|Post|Put|Patch|Delete|Head) "?https?://|cannot (?:create|read|update|delete) [a-z ]+: "#,
             r"|^\W*(?:[Ee]rror|Failed to) [a-zA-Z][^:]*: |[Ss]tatus code: \d+, request id",
+            r#"|Code="\w+" Message=|"#,
+            CODED,
         );
         if !telling.is_match(line.text) {
             head(line.text, 1000).clone_into(&mut self.previous);
@@ -183,7 +188,12 @@ impl Diagnostics {
         let text = if continues {
             &format!("{}\n{}", self.previous, line.text)
         } else {
-            quoted.unwrap_or(line.text)
+            // In a sentence, the error starts at its code.
+            let coded = re!(r#"[a-z] ["']?("#, CODED, r#"[^"]*)"#).captures(line.text);
+            let coded = coded
+                .filter(|_| !line.text.contains("rror "))
+                .and_then(|it| it.get(1));
+            quoted.or(coded.map(|it| it.as_str())).unwrap_or(line.text)
         };
         let mut open = Open::new(line, "", text.trim_matches(['`', '*', '_', ' ']));
         open.diagnostic.loose =

@@ -43,7 +43,7 @@ pub enum Cause {
     Reply(Reply),
     /// The connection failed.
     Transport(Break),
-    /// A resource was made, and then not found.
+    /// A resource was made or changed, and then not found.
     Vanished,
     /// The provider gave up waiting.
     Timeout,
@@ -199,7 +199,7 @@ impl fmt::Display for Cause {
             Self::Transport(Break::Cut) => "a reply that was cut short",
             Self::Transport(Break::Silent) => "a reply that never came",
             Self::Transport(Break::Unreached) => "a host that could not be reached",
-            Self::Vanished => "an object that vanished after its create",
+            Self::Vanished => "an object that vanished",
             Self::Timeout => "a wait that timed out",
             Self::Hang => "a hang",
             Self::Crash => "a crash",

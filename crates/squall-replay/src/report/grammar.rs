@@ -64,6 +64,31 @@ pub(super) fn failure(diagnostic: &Diagnostic) -> Option<Failure> {
     Some(failure)
 }
 
+/// Reads the error that a title quotes, after its tag and the resource type that it may start with.
+pub(super) fn failure_in_title(line: usize, title: &str) -> Option<Failure> {
+    let lead = re!(
+        r"^(?:\[\w+\]:? *)?(?:(?:resource/|r/)?`?(?:data\.)?[a-z\d]+_\w+`?(?::| -) *)?(?:Error: )?"
+    );
+    let error = lead.replace(title, "");
+    let quoted = re!(r#"["`]([^"`]{12,})["`]"#)
+        .captures(&error)
+        .map(|it| it[1].to_owned());
+    let read = |text: &str| {
+        failure(&Diagnostic {
+            line,
+            paragraphs: vec![text.trim_start_matches("Error: ").to_owned()],
+            loose: true,
+            ..Diagnostic::default()
+        })
+    };
+    let mut found = quoted.and_then(|it| read(&it)).or_else(|| read(&error))?;
+    let kind = re!(r"\b(data\.)?([a-z\d]+_[a-z\d_]+)\b").captures(title);
+    let named = kind.map(|it| Address::new(it.get(1).is_some(), &it[2], "this"));
+    let named = named.filter(|it| crate::served::provider(it.provider()).is_some());
+    found.address = found.address.or(named);
+    Some(found)
+}
+
 /// Fills in what the text says. `None` if it is in no grammar.
 fn parse(raw: &str, failure: &mut Failure) -> Option<()> {
     let text = collapse(raw);
@@ -126,10 +151,8 @@ fn terraform(text: &str) -> Option<Cause> {
         r"|Inconsistent (?:dependency|conditional)|Failed to (?:query available|install) provider|Error in function",
         r"|Argument or block|Module not installed|No value for required|Conflicting configuration|Insufficient \w+ blocks)",
     );
-    if re!(
-        r"Root (?:object|resource) was present, but now absent|new value for was present, but now"
-    )
-    .is_match(text)
+    if re!(r"(?i)was (?:present|found),? (?:but )?(?:is )?now (?:it.?s )?absent|(?:new value for|Root \w+) was present\b")
+        .is_match(text)
     {
         Some(Cause::Vanished)
     } else if re!(r"^panic: |^Plugin did not respond|plugin crashed|transport is closing")
@@ -291,11 +314,15 @@ fn azure(text: &str, failure: &mut Failure) -> Option<Cause> {
     let azcore = re!(
         r"RESPONSE (?<status>[345]\d\d).*? ERROR CODE: (?<code>\w+)(?:.*<Message>(?<message>[^<]*))?"
     );
+    // A long-running operation that fails has no status of its own.
+    let polled =
+        re!(r#"\bCode(?:=|: )"(?<code>[^"]+)" Message(?:=|: )"(?<message>(?:[^"\\]|\\.)*)"#);
     let grammars = [
         (hamilton, Client::Hamilton),
         (sdk, Client::AzureSdk),
         (autorest, Client::Autorest),
         (azcore, Client::AzureSdk),
+        (polled, Client::Autorest),
     ];
     let (found, client) = grammars
         .iter()
@@ -407,7 +434,7 @@ fn databricks(raw: &str, text: &str, failure: &mut Failure) -> Option<Cause> {
 /// `Code: message` with the status cut off, as people quote the AWS SDK.
 fn bare_code(text: &str) -> Option<Cause> {
     let found =
-        re!(r"(?:^|: )(?<code>[A-Z][a-z]+(?:\.?[A-Z][a-zA-Z]*)+|Throttling): (?<message>.+)")
+        re!(r"(?:^|: )(?<code>[A-Z][a-z]+(?:\.?[A-Z][a-zA-Z]*)+|Throttling)(?::| \((?<status>[45]\d\d)\) -) (?<message>.+)")
             .captures(text)?;
     Some(Cause::Reply(from_groups(&found)))
 }

@@ -8,6 +8,7 @@ mod lines;
 mod log;
 mod progress;
 mod snippets;
+mod timing;
 mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,10 +22,12 @@ pub(crate) use self::progress::Change;
 use self::progress::Progress;
 pub(crate) use self::snippets::Snippet;
 use self::snippets::Snippets;
+use self::timing::Sentences;
+pub(crate) use self::timing::Timing;
 pub use self::versions::Mention;
 use self::versions::Versions;
 use crate::redact::redact;
-use crate::text::{brief, collapse};
+use crate::text::{brief, collapse, head};
 
 /// How many errors, blocks or running resources are kept.
 const MOST_KEPT: usize = 1000;
@@ -43,20 +46,28 @@ pub struct Report {
     pub failures: Vec<Failure>,
     pub(crate) snippets: Vec<Snippet>,
     pub(crate) changes: Vec<Change>,
-    /// The resource types that it names in backticks or on a line of their own, as under "Affected Resource(s)".
+    /// The resource types that it names outside its configuration, as under "Affected Resource(s)".
     pub(crate) affected: BTreeSet<String>,
+    /// A version that it gives for "the provider", or in its title, without saying of which.
+    pub(crate) unnamed_version: Option<Mention>,
+    pub(crate) timing: Timing,
+    /// The resource types that its progress lines show being created.
+    pub(crate) created: BTreeSet<String>,
 }
 
 #[derive(Default)]
 struct Reader {
     report: Report,
     begun: bool,
+    /// The error that the title quotes.
+    title_failure: Option<Failure>,
     seen: BTreeSet<String>,
     diagnostics: Diagnostics,
     log: Log,
     progress: Progress,
     snippets: Snippets,
     versions: Versions,
+    sentences: Sentences,
 }
 
 impl Report {
@@ -77,10 +88,10 @@ impl Report {
 
 impl Reader {
     fn read(&mut self, line: Line<'_>) {
-        if !line.text.is_empty() {
-            self.versions.read(line);
-            self.read_prose(line);
+        if !line.text.is_empty() && !std::mem::replace(&mut self.begun, true) {
+            self.read_title(line);
         }
+        self.versions.read(line);
         if line.shape != Shape::Boxed
             && let Some(repeated) = self.log.read(line)
         {
@@ -92,6 +103,11 @@ impl Reader {
         }
         let other =
             self.snippets.read(line) || line.shape == Shape::Plain && Progress::is_in(line.text);
+        if other || line.shape != Shape::Plain {
+            self.sentences.read(line.number, "");
+        } else {
+            self.read_prose(line);
+        }
         let ended = if other {
             self.diagnostics.end()
         } else {
@@ -101,16 +117,25 @@ impl Reader {
         self.progress.read(line);
     }
 
+    fn read_title(&mut self, line: Line<'_>) {
+        let Some(title) = line.text.strip_prefix("# ") else {
+            return;
+        };
+        self.report.title = Some(brief(title, 160));
+        self.versions.read_title(line);
+        self.title_failure = grammar::failure_in_title(line.number, head(title, 1000));
+    }
+
     fn read_prose(&mut self, line: Line<'_>) {
-        if !std::mem::replace(&mut self.begun, true) {
-            self.report.title = line.text.strip_prefix("# ").map(|title| brief(title, 160));
-        }
-        if self.report.affected.len() < MOST_KEPT
-            && let Some(found) =
-                re!(r"(?:^\s*[*-]? *|`)([a-z]+_[a-z\d_]+)(?:`|\s*$)").captures(line.text)
-        {
-            self.report.affected.insert(found[1].to_owned());
-        }
+        // An error's own words are not the reporter's.
+        let own = line.text.split("Error: ").next().unwrap_or_default();
+        self.sentences.read(line.number, own);
+        let types =
+            re!(r"(?:^|[\s`*/(])([a-z]+_[a-z\d_]+)(?:$|[\s`:,)]|\.(?:\s|$))").captures_iter(own);
+        let room = MOST_KEPT.saturating_sub(self.report.affected.len());
+        self.report
+            .affected
+            .extend(types.take(room).map(|it| it[1].to_owned()));
     }
 
     fn keep(&mut self, diagnostic: Option<Diagnostic>) {
@@ -158,6 +183,13 @@ impl Reader {
                 ..failure
             });
         }
+        if failures
+            .iter()
+            .all(|it| it.line == self.title_failure.as_ref().map_or(0, |it| it.line))
+            && self.title_failure.is_some()
+        {
+            failures = Vec::from_iter(self.title_failure);
+        }
         failures.extend(self.progress.hang());
         let versions = self.versions.found;
         let snippets = self.snippets.finish();
@@ -167,6 +199,9 @@ impl Reader {
             failures,
             snippets,
             changes,
+            unnamed_version: self.versions.unnamed,
+            timing: self.sentences.finish(),
+            created: self.progress.created,
             ..self.report
         }
     }

@@ -40,6 +40,8 @@ pub(super) struct Progress {
     last_completion: Option<f64>,
     planned: Option<Address>,
     pub changes: Vec<Change>,
+    /// The types of the resources that were created.
+    pub created: BTreeSet<String>,
 }
 
 fn progress_line() -> &'static Regex {
@@ -65,6 +67,10 @@ impl Progress {
             self.open.remove(&found[1]);
             if &found[3] == "Destr" && self.destroyed.len() < MOST_KEPT {
                 self.destroyed.insert(found[1].to_owned());
+            }
+            if &found[3] == "Creat" && self.created.len() < MOST_KEPT {
+                self.created
+                    .extend(Address::parse(&found[1]).map(|it| it.kind));
             }
             self.last_completion = line.time.or(self.last_completion);
             return;

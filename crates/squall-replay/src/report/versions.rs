@@ -7,16 +7,23 @@ use semver::Version;
 use squall::clouds::Provider;
 
 use super::lines::{Line, Shape};
+use crate::served;
+use crate::text::head;
 
 static NAME: LazyLock<String> = LazyLock::new(|| {
-    let providers: Vec<_> = Provider::builtin().map(Provider::name).collect();
+    let providers: Vec<_> = served::providers().map(Provider::name).collect();
     format!(r"\b(terraform|opentofu|tofu|{})", providers.join("|"))
 });
 const NUMBER: &str = r"(\d{1,3}\.\d{1,3}(?:\.\d{1,3})?)";
 
+/// The name under which a version of "the provider" is noted.
+const UNNAMED: &str = "provider";
+
 /// How far a mention of a version can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Evidence {
+    /// A number in the title.
+    Title,
     /// A `version` argument, which may be a range.
     Constraint,
     /// A sentence.
@@ -45,10 +52,34 @@ pub(super) struct Versions {
     /// The provider whose block this is.
     block: Option<String>,
     last_plugin: String,
+    /// A version of "the provider", or one that stands alone in the title.
+    pub unnamed: Option<Mention>,
+    /// The end of the line before, where a sentence may have been wrapped.
+    previous: String,
 }
 
 impl Versions {
+    /// A version in a title is the provider's, unless it can only be terraform's.
+    pub fn read_title(&mut self, line: Line<'_>) {
+        let bare = re!(
+            r"(?i)(\w*)[\s(\[:]+(?:v|(?:in|on|since|with|to|version) v?)",
+            NUMBER,
+            r"\b"
+        );
+        if let Some(found) = bare.captures(line.text)
+            && !re!("(?i)^", NAME.as_str(), "$").is_match(&found[1])
+        {
+            self.note(UNNAMED, &found[2], line.number, Evidence::Title);
+        }
+    }
+
     pub fn read(&mut self, line: Line<'_>) {
+        let is_prose = line.shape == Shape::Plain && !line.text.starts_with('#');
+        let end = if is_prose { tail(line.text, 60) } else { "" };
+        let previous = std::mem::replace(&mut self.previous, end.to_owned());
+        if line.text.is_empty() {
+            return;
+        }
         if let Some(plugin) = line.plugin.filter(|plugin| *plugin != self.last_plugin) {
             plugin.clone_into(&mut self.last_plugin);
             self.read_printed(line.number, plugin);
@@ -61,8 +92,16 @@ impl Versions {
                 .collect();
             self.asked = names
                 .last()
-                .filter(|_| text.to_lowercase().contains("version"))
-                .cloned();
+                .cloned()
+                .filter(|name| {
+                    name != "terraform" || !re!(r"(?i)terraform provider v").is_match(text)
+                })
+                .or_else(|| {
+                    re!("(?i)provider")
+                        .is_match(text)
+                        .then(|| UNNAMED.to_owned())
+                })
+                .filter(|_| text.to_lowercase().contains("version"));
         }
         if let Some(found) = re!(r#"^\s*(?:provider "(\w+)"|(\w+) *=) *\{"#).captures(text) {
             self.block = found
@@ -92,7 +131,7 @@ impl Versions {
         {
             // People give terraform's version under the provider's heading.
             let core = re!(r"^(?:0\.1[1-5]|1\.(?:[7-9]|1\d))\.").is_match(&found[1])
-                && Provider::named(&name).is_some_and(|it| it.lacks_terraforms_versions);
+                && served::provider(&name).is_some_and(|it| it.lacks_terraforms_versions);
             self.note(
                 if core { "terraform" } else { &name },
                 &found[1],
@@ -100,20 +139,43 @@ impl Versions {
                 Evidence::Printed,
             );
         }
-        let prose = re!(
+        self.read_sentence(line.number, text);
+        self.read_sentence(line.number, &format!("{previous} {}", head(text, 60)));
+    }
+
+    fn read_sentence(&mut self, line: usize, text: &str) {
+        let name_first = re!(
             "(?i)(?:",
             NAME.as_str(),
-            r"|\b(tf))(?:[\s_-]*(?:cloud|terraform|provider|core|cli|plugin|version|is|at)\b)*[\s:=@`*_(\x22~>-]*v?",
+            r"|\b(tf|provider))(?:[\s_*`-]*(?:cloud|terraform|provider|core|cli|plugin|version|release|is|was|at|to)\b)*",
+            r"[\s:=@`*_(\x22~>|-]*v?(?<number>",
             NUMBER,
+            ")",
         );
-        for found in prose.captures_iter(text) {
-            let before = &text[..found.get_match().start()];
-            let before = &before[before.floor_char_boundary(before.len().saturating_sub(40))..];
-            if !re!(r"(?i)(?:fixed|works?|working|fine|downgrad\w+|latest version)\b[^.,;]*$")
+        let number_first = re!(
+            r"(?i)\bv?(?<number>\d{1,3}\.\d{1,3}(?:\.\d{1,3})?)`? of (?:the )?(?:terraform[ -](?:provider-)?)?`?(?:",
+            NAME.as_str(),
+            r"|(provider))",
+        );
+        let is_about_another = |found: &regex::Captures<'_>| {
+            let before = tail(&text[..found.get_match().start()], 40);
+            re!(r"(?i)(?:fixed|works?|working|fine|downgrad\w+|latest version)\b[^.,;]*$")
                 .is_match(before)
-            {
-                let name = found.get(1).map_or("terraform", |name| name.as_str());
-                self.note(name, &found[3], line.number, Evidence::Prose);
+        };
+        let named_first = name_first.captures_iter(text).map(|it| (it, 1));
+        for (found, group) in named_first.chain(number_first.captures_iter(text).map(|it| (it, 2)))
+        {
+            let name = found
+                .get(group)
+                .or(found.get(group + 1))
+                .map_or("", |it| it.as_str());
+            let name = match name.to_lowercase().as_str() {
+                "tf" => "terraform",
+                "terraform" if re!(r"(?i)^terraform\W+provider").is_match(&found[0]) => UNNAMED,
+                _ => name,
+            };
+            if !is_about_another(&found) {
+                self.note(name, &found["number"], line, Evidence::Prose);
             }
         }
     }
@@ -152,21 +214,24 @@ impl Versions {
                 .unwrap_or(0)
         };
         let version = Version::new(part(0), part(1), part(2));
-        let known = re!("^", NAME.as_str(), "$").is_match(&name) && version > Version::new(0, 1, 0);
-        if known
-            && self
-                .found
-                .get(&name)
-                .is_none_or(|old| old.evidence < evidence)
-        {
-            self.found.insert(
-                name,
-                Mention {
-                    version,
-                    line,
-                    evidence,
-                },
-            );
+        if version <= Version::new(0, 1, 0) {
+            return;
+        }
+        let mention = Mention {
+            version,
+            line,
+            evidence,
+        };
+        let is_better = |old: Option<&Mention>| old.is_none_or(|old| old.evidence < evidence);
+        if name == UNNAMED && is_better(self.unnamed.as_ref()) {
+            self.unnamed = Some(mention);
+        } else if re!("^", NAME.as_str(), "$").is_match(&name) && is_better(self.found.get(&name)) {
+            self.found.insert(name, mention);
         }
     }
+}
+
+/// At most so many bytes from the end of the text.
+fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }

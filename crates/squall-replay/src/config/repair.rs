@@ -1,0 +1,181 @@
+//! Mends a configuration by what terraform and the provider said of it in a run with no fault.
+
+use squall::clouds::Provider;
+
+use super::Configuration;
+use super::block::{Block, quoted};
+use super::vet::names_local_file;
+use crate::report::{Address, Failure};
+use crate::text::brief;
+
+impl Configuration {
+    /// Mends what these errors point at. Returns whether anything changed.
+    pub fn repair(&mut self, errors: &[Failure]) -> bool {
+        let before = self.blocks.clone();
+        let places = self.render().places;
+        let mut done = Vec::new();
+        for error in errors {
+            let place = error
+                .points_at
+                .and_then(|line| places.get(line.checked_sub(1)?));
+            let (address, part) = place.cloned().unwrap_or_default();
+            let Some(address) = address.or(error.address.clone()) else {
+                continue;
+            };
+            let Some(index) = self.position(&address) else {
+                continue;
+            };
+            let mut block = self.blocks[index].clone();
+            if self.follow_complaint(&mut block, &address, &error.text) {
+                self.blocks[index] = block;
+            } else if !done.contains(&(address.clone(), part.clone())) {
+                self.repair_block(index, &address, part.as_deref(), &brief(&error.text, 120));
+            }
+            done.push((address, part));
+        }
+        self.complete();
+        self.blocks != before
+    }
+
+    /// Does what a validation asks for, where it says. Returns whether it did.
+    fn follow_complaint(&mut self, block: &mut Block, address: &Address, error: &str) -> bool {
+        let title = block.title();
+        let allowed = re!(
+            r#"(?:expected|Attribute) "?(?:[\w.\[\]]*\.)?([a-z]\w*)(?:\.\d+)?"? (?:to be|value must be) "#,
+            r#"(?:one of:? \["?([^" \]]+)|(?:in the range|at least|between) \(?(\d+))"#,
+        );
+        if let Some(found) = allowed.captures(error) {
+            let value = found
+                .get(2)
+                .map_or_else(|| found[3].to_owned(), |it| quoted(it.as_str()));
+            let mut changed = false;
+            for argument in block
+                .all_arguments_mut()
+                .into_iter()
+                .filter(|it| it.name == found[1])
+            {
+                let is_many = argument.value.starts_with('[');
+                argument.value = if is_many {
+                    format!("[{value}]")
+                } else {
+                    value.clone()
+                };
+                changed = true;
+            }
+            if changed && block.line.is_some() {
+                self.note(format!(
+                    "replaced `{}` of {title}: this release takes only certain values",
+                    &found[1]
+                ));
+            }
+            return changed;
+        }
+        let asked =
+            re!(r#"argument "(\w+)" is required|(one|all) of `([\w,]+)` must be specified"#);
+        let Some(found) = asked.captures(error) else {
+            return false;
+        };
+        let names = found.get(1).or(found.get(3)).map_or("", |it| it.as_str());
+        let lacks = |block: &Block, name: &str| {
+            block.get(name).is_none_or(|_| found.get(1).is_some())
+                && !block.blocks.iter().any(|it| it.name() == name)
+        };
+        let example = self.example(address).unwrap_or_default();
+        // Older releases want the account on each resource, as well as on the provider.
+        let account_api = Provider::named(address.provider()).and_then(|it| it.account_api);
+        let account = account_api.map(|api| quoted(api.account_id));
+        let mut names: Vec<_> = names
+            .split(',')
+            .filter(|it| !names_local_file(it))
+            .collect();
+        names.sort_by_key(|name| example.get(name).is_none());
+        if found.get(2).is_some_and(|it| it.as_str() == "one") {
+            names.truncate(1);
+        }
+        let before = block.clone();
+        for name in names {
+            if !lacks(block, name) {
+                continue;
+            }
+            let usual = example
+                .get(name)
+                .or(account.as_deref().filter(|_| name == "account_id"));
+            match usual {
+                Some(value) => block.set(name, value),
+                None if self.add_optional(block, name) => {}
+                None => continue,
+            }
+            self.note(format!(
+                "added `{name}` to {title}: this release requires it"
+            ));
+        }
+        // Each of several alternatives complains, and the first complaint has mended them all.
+        *block != before || found.get(2).is_some()
+    }
+
+    fn repair_block(&mut self, index: usize, address: &Address, part: Option<&str>, error: &str) {
+        let mut block = self.blocks[index].clone();
+        let example = self.example(address);
+        let title = block.title();
+        let is_needed =
+            self.subject.as_ref() == Some(address) || self.dependencies().contains(address);
+        if let Some(part) = part
+            && let Some(verb) = self.replace_part(&mut block, example.as_ref(), part)
+        {
+            self.note(format!("{verb} `{part}` of {title}: {error}"));
+        } else if !is_needed {
+            self.note(format!(
+                "dropped {title}, which fails with no fault: {error}"
+            ));
+            let needs_it = |it: &Address| self.dependencies_of(it).contains(address);
+            let gone: Vec<_> = self
+                .addresses()
+                .filter(needs_it)
+                .chain([address.clone()])
+                .collect();
+            return self
+                .blocks
+                .retain(|it| it.address().is_none_or(|it| !gone.contains(&it)));
+        } else if !self.link(&mut block, true)
+            && block.line.is_some()
+            && let Some(mut example) = example
+        {
+            let is_kept = |name: &str| ["provider", "depends_on"].contains(&name);
+            for kept in block.arguments.iter().filter(|it| is_kept(&it.name)) {
+                example.set(&kept.name, &kept.value);
+            }
+            self.note(format!("replaced {title} with a minimal one: {error}"));
+            block = example;
+        }
+        self.blocks[index] = block;
+    }
+
+    /// Gives an argument or a nested block its usual value, or drops it unless it is required. Returns which it did.
+    fn replace_part(
+        &self,
+        block: &mut Block,
+        example: Option<&Block>,
+        part: &str,
+    ) -> Option<&'static str> {
+        let usual = example.and_then(|it| it.get(part));
+        if let Some(usual) = usual.filter(|usual| block.get(part) != Some(usual)) {
+            block.set(part, usual);
+            block.blocks.retain(|inner| inner.name() != part);
+            return Some("replaced");
+        }
+        let schema = block.address().and_then(|it| self.schemas.of(&it));
+        let is_required = schema.map_or(usual.is_some(), |it| {
+            it.attributes.get(part).is_some_and(|it| it.required)
+        });
+        if is_required {
+            return None;
+        }
+        block.remove(part);
+        block.blocks.retain(|inner| inner.name() != part);
+        // A required block comes back in its smallest form when the configuration is completed.
+        let comes_back = schema
+            .and_then(|it| it.block_types.get(part))
+            .is_some_and(|it| it.min_items > 0);
+        Some(if comes_back { "replaced" } else { "dropped" })
+    }
+}
