@@ -153,6 +153,212 @@ fn what_does_not_come_back_exits_with_1_and_says_what_was_seen() {
     );
 }
 
+/// Replays a report on the default terraform, and returns the mechanism and the cause that reproduce it.
+#[track_caller]
+fn cause_of(report: &str) -> String {
+    let replayed = document(&holding(report), "replay report.md --out out", 0);
+    format!(
+        "{}: {}",
+        replayed["mechanism"].as_str().unwrap(),
+        replayed["cause"].as_str().unwrap()
+    )
+}
+
+/// Checks that a report is not reproduced and that its folder does not pass. Returns what replay printed.
+#[track_caller]
+fn not_reproduced(report: &str) -> String {
+    let folder = holding(report);
+    let said = ends(
+        &squall(&folder, "replay report.md --out out")
+            .output()
+            .unwrap(),
+        1,
+    );
+    ends(
+        &squall(&folder, "run out --case reported").output().unwrap(),
+        1,
+    );
+    said
+}
+
+#[test]
+fn a_role_that_vanishes_in_an_update_fails_in_the_update() {
+    let folder = holding(
+        r#"# With v2.70.0 a role is sometimes lost when it is edited
+resource "aws_iam_role" "etl" {
+  name        = "etl"
+  description = "Loads" # was "Copies"
+}
+aws_iam_role.etl: Modifying... [id=etl]
+│ Error: Provider produced inconsistent result after apply
+│
+│ When applying changes to aws_iam_role.etl, provider "aws" produced an unexpected new value: Root resource was
+│ present, but now absent.
+"#,
+    );
+    let replayed = document(&folder, "replay report.md --out out", 0);
+    let case = &replayed["cases"][0];
+    let steps = case["steps"].as_array().unwrap().iter();
+    let failed: Vec<_> = steps
+        .filter(|it| it["exit"] == 1)
+        .map(|it| &it["name"])
+        .collect();
+    assert_eq!(failed, ["update"]);
+    assert_eq!(case["tools"]["hashicorp/aws"], "2.70.0");
+    assert!(
+        replayed["cause"]
+            .as_str()
+            .unwrap()
+            .contains("aws.iam.GetRole"),
+        "{}",
+        replayed["cause"]
+    );
+}
+
+#[test]
+fn a_lookup_lags_for_longer_than_the_create_waits() {
+    let cause = cause_of(
+        r#"Provider version: 2.53.1
+resource "azuread_group" "dba" {
+  display_name     = "dba"
+  security_enabled = true
+}
+data "azuread_group" "dba" {
+  display_name = "dba"
+  depends_on   = [azuread_group.dba]
+}
+│ Error: No group found matching specified filter (displayName eq 'dba')
+│
+│   with data.azuread_group.dba,
+
+The next run finds it.
+"#,
+    );
+    assert!(
+        cause.starts_with("modelled: azure.graph.ListGroups sees azure.graph.group"),
+        "{cause}"
+    );
+}
+
+#[test]
+fn a_summary_with_no_detail_is_matched_on_its_block() {
+    let cause = cause_of(
+        "It is flaky on azuread 2.53.1.\n\n│ Error: Could not create service principal\n│\n│   with azuread_service_principal.api,\n",
+    );
+    assert!(
+        cause.starts_with(
+            "modelled: azure.graph.CreateServicePrincipal sees azure.graph.application"
+        ),
+        "{cause}"
+    );
+}
+
+#[test]
+fn an_error_of_ec2_is_put_on_a_call_to_ec2() {
+    let cause = cause_of(
+        r#"Now and then, with aws 3.35.0:
+resource "aws_iam_user" "bystander" { name = "bystander" }
+resource "aws_route_table_association" "edge" {
+  subnet_id      = aws_subnet.edge.id
+  route_table_id = var.table
+}
+Error: InvalidSubnetID.NotFound: The subnet ID 'subnet-0a1b2c3d' does not exist
+	status code: 400, request id: 1
+"#,
+    );
+    assert!(
+        cause.starts_with("modelled: aws.ec2.") && cause.contains("sees aws.ec2.subnet"),
+        "{cause}"
+    );
+}
+
+#[test]
+fn an_error_of_resource_manager_is_not_put_on_graph() {
+    let cause = cause_of(
+        r#"azurerm 3.62.1 and azuread 2.53.1. A second apply works.
+resource "azurerm_role_assignment" "ci" {
+  scope                = var.scope
+  role_definition_name = "Reader"
+  principal_id         = azuread_service_principal.ci.object_id
+}
+Error: authorization.RoleAssignmentsClient#Create: Failure responding to request: StatusCode=400 -- Original Error: autorest/azure: Service returned an error. Status=400 Code="PrincipalNotFound" Message="Principal 1 does not exist in the directory 2."
+"#,
+    );
+    assert!(
+        cause.starts_with("modelled: azure.arm")
+            && cause.contains("sees azure.graph.service_principal"),
+        "{cause}"
+    );
+}
+
+#[test]
+fn a_lock_is_left_on_terraform_0_12() {
+    let cause = cause_of(
+        "Terraform v0.12.31\n\nError: Error locking state: Error acquiring the state lock: 2 errors occurred:\n\
+         \t* state blob is already locked\n\t* blob metadata \"terraformlockid\" was empty\n",
+    );
+    assert!(cause.starts_with("modelled: eof on azure.blob."), "{cause}");
+}
+
+#[test]
+fn a_name_that_never_existed_is_no_timing_bug_though_nobody_says_so() {
+    let folder = holding(
+        r#"aws 2.70.0
+resource "aws_iam_role_policy_attachment" "read" {
+  role       = aws_iam_role.read.name
+  policy_arn = "arn:aws:iam::aws:policy/ReadOnly"
+}
+Error: Error attaching policy arn:aws:iam::aws:policy/ReadOnly to IAM Role read: NoSuchEntity: Policy arn:aws:iam::aws:policy/ReadOnly does not exist or is not attachable.
+	status code: 404, request id: 1
+"#,
+    );
+    let said = ends(
+        &squall(&folder, "replay report.md --out out")
+            .output()
+            .unwrap(),
+        2,
+    );
+    assert!(
+        said.contains("no timing bug") && said.contains("`policy_arn`"),
+        "{said}"
+    );
+    assert!(!folder.path().join("out").exists());
+}
+
+#[test]
+fn a_name_that_is_taken_is_not_put_down_to_a_lost_reply_without_a_word_of_timing() {
+    let error = "Error creating IAM User ann: EntityAlreadyExists: User with name ann already exists.\n\
+        │ status code: 409, request id: 1";
+    let said = not_reproduced(&about_a_user(error));
+    assert!(said.contains("comes and goes"), "{said}");
+    let cause = cause_of(&format!("{}\nIt is intermittent.", about_a_user(error)));
+    assert_eq!(
+        cause,
+        "modelled: eof on aws.iam.CreateUser after it takes effect, once"
+    );
+}
+
+#[test]
+fn the_part_of_the_configuration_that_makes_the_call_is_asked_for() {
+    let said = not_reproduced(
+        r#"azuread 2.53.1
+resource "azuread_group" "sre" {
+  display_name     = "sre"
+  security_enabled = true
+}
+│ Error: Could not add members to group
+│
+│   with azuread_group.sre,
+│
+│ GroupsClient.BaseClient.Post(): Post "https://graph.microsoft.com/beta/groups/1/members/$ref": EOF
+"#,
+    );
+    assert!(
+        said.contains("`members`") && !said.contains("optional"),
+        "{said}"
+    );
+}
+
 #[test]
 fn a_missing_tool_exits_with_3_and_the_guess_is_still_written() {
     let folder = holding(PROFILE);

@@ -176,11 +176,7 @@ impl Incident {
 
     /// Whether an earlier run left the state locked.
     pub fn is_left_locked(&self) -> bool {
-        let held = re!(
-            r"already locked|lock info: .*terraformlockid|LeaseAlreadyPresent",
-            r"|acquiring the state lock.*(?:ConditionalCheckFailed|PreconditionFailed)",
-        );
-        self.subject.is_none() && held.is_match(&self.failure.text)
+        self.subject.is_none() && self.failure.is_held_lock()
     }
 
     /// Whether the error is about timing even if it comes in every run.

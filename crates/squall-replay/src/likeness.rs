@@ -81,6 +81,13 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
         one.is_none() || other.is_none() || one == other
     }
     let (_, mut alike) = overlap(&reported.text, &seen.text);
+    if reported.is_held_lock() && reported.address.is_none() {
+        // Releases word a held lock differently. What tells two apart is whether it says who holds it.
+        let is_nameless =
+            |it: &Failure| re!("terraformlockid|end of JSON input").is_match(&it.text);
+        let is_same = seen.is_held_lock() && is_nameless(reported) == is_nameless(seen);
+        return is_same.then_some(SAME_WORDS);
+    }
     let (said, again) = (fixed_words(&reported.text), fixed_words(&seen.text));
     let repeated = said.intersection(&again).count() as f64 / said.len().max(1) as f64;
     if reported.reply().is_some() {

@@ -13,6 +13,15 @@ impl Failure {
         re!(r"(?i)\b40[13]\b|denied|forbidden|authori[sz]ed|permission|assume").is_match(&self.text)
     }
 
+    /// The state's lock is held.
+    pub(crate) fn is_held_lock(&self) -> bool {
+        re!(
+            r"already locked|lock info: .*terraformlockid|LeaseAlreadyPresent",
+            r"|acquiring the state lock.*(?:ConditionalCheckFailed|PreconditionFailed)",
+        )
+        .is_match(&self.text)
+    }
+
     /// The service asked the client to slow down.
     fn is_throttled(&self) -> bool {
         let words = re!(

@@ -104,6 +104,13 @@ impl<'a> Replay<'a> {
             config: Configuration::default(),
             chosen: Chosen::default(),
         };
+        if let Some(line) = replay.incident.permanent_by(report) {
+            let config = replay.completed(replay.pasted.clone())?;
+            let evidence = format!(
+                "by line {line} it fails every time, and no line says that waiting or a second run helps"
+            );
+            return Err(no_timing(report, &replay.incident, &config, &evidence));
+        }
         let mut chosen = Chosen::default();
         replay.chooser().core(&mut chosen);
         replay
@@ -114,18 +121,7 @@ impl<'a> Replay<'a> {
         replay.pasted.older_azuread = azuread.is_some_and(|it| it < semver::Version::new(2, 45, 0));
         replay.chosen = chosen;
         replay.config = replay.completed(replay.pasted.clone())?;
-        let Some(line) = replay.incident.permanent_by(report) else {
-            return Ok(replay);
-        };
-        let evidence = format!(
-            "by line {line} it fails every time, and no line says that waiting or a second run helps"
-        );
-        Err(no_timing(
-            report,
-            &replay.incident,
-            &replay.config,
-            &evidence,
-        ))
+        Ok(replay)
     }
 
     pub(crate) fn completed(&self, pasted: Configuration) -> Result<Configuration> {
@@ -142,7 +138,10 @@ impl<'a> Replay<'a> {
 
     /// The resource that fails, unless it is the backend.
     pub fn subject(&self) -> Option<&Address> {
-        self.incident.subject.as_ref()
+        self.config
+            .subject
+            .as_ref()
+            .or(self.incident.subject.as_ref())
     }
 
     /// The operation that the report names.
@@ -196,11 +195,13 @@ impl<'a> Replay<'a> {
             reported: &self.incident.wanted,
             runner: self.runner,
             control: &control,
-            is_reported_release: control
+            has_exact_words: control
                 .draft
                 .chosen
                 .as_reported
-                .contains(self.incident.program()),
+                .contains(self.incident.program())
+                && !self.failure().quoted,
+            trusts_summary: self.incident.may_inject(),
             jobs: self.options.jobs.get(),
         };
         let nearest = search.best(self.guesses(&control), self.options.tries.max(1), progress)?;

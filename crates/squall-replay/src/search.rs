@@ -13,7 +13,7 @@ use squall::{
 use crate::control::Control;
 use crate::draft::Draft;
 use crate::guess::{Guess, Mechanism, RULE, SHORTEST_LAG};
-use crate::likeness::{OTHER_CALL, SAME_WORDS, likeness};
+use crate::likeness::{OTHER_CALL, SAME_WORDS, is_summary_of, likeness};
 use crate::text::brief;
 use crate::{Cause, Failure, Report};
 
@@ -37,8 +37,10 @@ pub(crate) struct Search<'a> {
     pub runner: &'a Runner,
     /// Each guess starts from one of its checkpoints.
     pub control: &'a Control,
-    /// The release that runs is the reported one, so it words its errors as the report does.
-    pub is_reported_release: bool,
+    /// The release that runs is the reported one, and the report has its error as it was printed.
+    pub has_exact_words: bool,
+    /// Many causes share a summary, so one with no detail counts only if the failure is known to pass.
+    pub trusts_summary: bool,
     /// How many guesses run at once.
     pub jobs: usize,
 }
@@ -88,7 +90,12 @@ pub(crate) fn summary(outcome: &Outcome) -> String {
     let hang = outcome
         .found(FindingKind::Hang)
         .then(|| "a hang".to_owned());
-    let error = outcome.errors().next().map(str::to_owned);
+    let error = outcome
+        .steps
+        .iter()
+        .rev()
+        .find_map(|step| step.errors.first())
+        .cloned();
     // That a step which should fail did not is no news here, but why it did not is.
     let telling = outcome.problems.iter().find(|it| {
         !matches!(
@@ -208,9 +215,12 @@ impl Search<'_> {
 
     /// How like the report's a run's failure is, if the guess caused it.
     pub fn judge(&self, guess: &Guess, outcome: &Outcome) -> Option<f64> {
-        let (_, likeness) = matching_failure(self.reported, outcome, &guess.step)?;
+        let (seen, likeness) = matching_failure(self.reported, outcome, &guess.step)?;
+        if !self.trusts_summary && is_summary_of(self.reported, &seen) {
+            return None;
+        }
         let is_named = self.reported.call.operation.is_some() || self.reported.call.url.is_some();
-        let may_differ = guess.mechanism == Mechanism::Modelled && !self.is_reported_release;
+        let may_differ = guess.mechanism == Mechanism::Modelled && !self.has_exact_words;
         let is_served = outcome
             .problems
             .iter()
@@ -306,9 +316,20 @@ impl fmt::Display for Trial {
         let verdict = match self.likeness {
             Some(likeness) if likeness >= SAME_WORDS => "the reported failure".to_owned(),
             Some(_) => "the reported failure, in other words".to_owned(),
-            None if self.outcome.steps.iter().all(|step| step.ok()) => "no error".to_owned(),
+            None if self
+                .outcome
+                .step(&self.guess.step)
+                .is_some_and(|step| step.ok()) =>
+            {
+                "no error".to_owned()
+            }
             None => format!("another error: {}", brief(&summary(&self.outcome), 160)),
         };
-        write!(f, "{}: {verdict}", self.guess)
+        let steps = self.guess.rule.steps();
+        let place = steps
+            .first()
+            .map(|step| format!(" in `{step}`"))
+            .unwrap_or_default();
+        write!(f, "{}{place}: {verdict}", self.guess)
     }
 }

@@ -47,6 +47,11 @@ pub(crate) fn guess(
     } else {
         lead
     };
+    // With no words of the client's, a type that the error names may be what the block that failed refers to.
+    let is_bare = failure
+        .reply()
+        .is_some_and(|it| it.code.as_deref() == Some(lead))
+        && operation.is_none();
     let own = words(&format!("{lead} {}", operation.unwrap_or_default()));
     let all = words(&failure.text);
     let fit = |address: &Address, said: &[String]| {
@@ -74,14 +79,26 @@ pub(crate) fn guess(
         .into_iter()
         .map(|it| of_type(&it))
         .filter(is_new);
-    let candidates: Vec<_> = told
+    let pasted_names = pasted
         .iter()
-        .cloned()
-        .chain(faked.chain(spelt).filter(may_be))
-        .collect();
+        .flat_map(|it| config.dependencies_of(it))
+        .filter(|it| is_bare && !it.data);
+    let others = pasted_names.chain(faked).chain(spelt).filter(may_be);
+    let candidates: Vec<_> = told.iter().cloned().chain(others).collect();
     let is_explained = failure.cause != Cause::Unexplained || !providers.is_empty();
     let best = candidates.iter().rev().max_by_key(|it| score(it));
-    if let Some(best) = best.filter(|it| score(it) > if is_explained { 0 } else { 12 }) {
+    let is_likely = |it: &&Address| {
+        let is_told = is_explained || told.contains(it) && fit(it, &own) > 0;
+        score(it) > if is_told { 0 } else { 12 }
+    };
+    if let Some(best) = best.filter(is_likely) {
+        if is_bare && failure.is_absence() {
+            let user = pasted.iter().find(|it| config.refers_to(it, &best.kind));
+            let is_one_type = told.iter().all(|it| it.kind == best.kind);
+            if user.is_some() || !is_one_type {
+                return Some((user.unwrap_or(best).clone(), Certainty::Likeliest));
+            }
+        }
         let is_only = !told.is_empty() && told.iter().all(|it| it.kind == best.kind);
         let is_described = fit(best, &own) > 1 || is_only;
         if is_described || told.contains(best) {
@@ -100,7 +117,11 @@ pub(crate) fn guess(
         .first()
         .and_then(|it| served::provider(it)?.any_resource);
     let any = any.filter(|_| signing_in).map(of_type);
-    let likeliest = best.filter(|it| is_explained && score(it) > 0).cloned();
+    let is_in_use =
+        |it: &Address| !providers.is_empty() || report.versions.contains_key(it.provider());
+    let likeliest = best
+        .filter(|it| is_explained && score(it) > 0 && is_in_use(it))
+        .cloned();
     any.or(likeliest).map(|it| (it, Certainty::Likeliest))
 }
 

@@ -178,7 +178,20 @@ impl Configuration {
             .collect()
     }
 
-    fn dependencies_of(&self, address: &Address) -> BTreeSet<Address> {
+    /// Whether a block's own arguments refer to a resource of this type.
+    pub fn refers_to(&self, address: &Address, kind: &str) -> bool {
+        let arguments = self
+            .find(address)
+            .map(Block::all_arguments)
+            .unwrap_or_default();
+        arguments
+            .iter()
+            .flat_map(|it| self.reached(&it.value))
+            .any(|it| it.kind == kind)
+    }
+
+    /// What a block refers to, directly or not.
+    pub fn dependencies_of(&self, address: &Address) -> BTreeSet<Address> {
         let mut pending = vec![address.clone()];
         let mut found = BTreeSet::new();
         while let Some(address) = pending.pop() {

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use squall::{Action, Fault, Pattern};
 
-use crate::text::compile;
-
 use super::{CallSite, Guess, Guesser, Mechanism, nth};
+use crate::nature::says_absent;
 use crate::subject::Certainty;
+use crate::text::{compile, words};
 use crate::{Break, Cause, Client, Reply, Stage};
 
 /// The start of each service's operations, the codes that only it sends, and its code for a missing object.
@@ -63,6 +63,17 @@ fn own_reply(site: &CallSite, reply: &Reply, cause: &Cause) -> Option<Reply> {
     static CODES: LazyLock<Vec<Regex>> =
         LazyLock::new(|| OWN_CODES.iter().map(|it| compile(it.1)).collect());
     let code = reply.code.as_deref().unwrap_or_default();
+    // No call misses the very thing that it makes.
+    let said = format!("{code} {}", reply.message);
+    let is_spoken_of = |kind: &String| {
+        let said = words(&said);
+        words(kind.rsplit('.').next().unwrap_or_default())
+            .iter()
+            .all(|it| said.contains(it))
+    };
+    if says_absent(&said) && site.created.iter().any(is_spoken_of) {
+        return None;
+    }
     let owner = CODES.iter().position(|codes| codes.is_match(code));
     owner
         .is_none_or(|index| is_served_by(OWN_CODES[index].0))

@@ -119,6 +119,11 @@ impl Guesser<'_> {
                 (!is_read && is_named, 3),
                 (!is_read && is_referred_to, 3),
                 (grants, 3),
+                (self.is_known_to_lag(kind, site), 4),
+                (
+                    self.clouds.object(kind).is_some_and(|it| it.bookkeeping),
+                    -8,
+                ),
             ];
             let points = points
                 .iter()
@@ -255,18 +260,28 @@ impl Guesser<'_> {
         found
     }
 
-    /// What a catalog lists for a lag of this kind that these calls would show, if the error has its words.
-    fn symptom(&self, kind: &str, site: &CallSite) -> Option<&Symptom> {
+    /// What a catalog lists for a lag of this kind that these calls would show.
+    fn symptoms_at(&self, kind: &str, site: &CallSite) -> Vec<&Symptom> {
         let sees = |symptom: &&Symptom| {
             let views = Pattern::from(symptom.seen_by.as_str());
             View::ALL
                 .iter()
                 .any(|view| views.matches(&format!("{}.{}", site.op, view.name())))
         };
-        let symptoms = self.clouds.object(kind)?.symptoms.iter();
-        let shown = symptoms
-            .filter(|it| it.is_in(&self.incident.failure.text))
-            .filter(sees);
+        let object = self.clouds.object(kind).into_iter();
+        object.flat_map(|it| &it.symptoms).filter(sees).collect()
+    }
+
+    fn is_known_to_lag(&self, kind: &str, site: &CallSite) -> bool {
+        self.symptoms_at(kind, site)
+            .iter()
+            .any(|it| it.seen_by.starts_with(&site.op))
+    }
+
+    /// The one of those that has the error's words.
+    fn symptom(&self, kind: &str, site: &CallSite) -> Option<&Symptom> {
+        let symptoms = self.symptoms_at(kind, site).into_iter();
+        let shown = symptoms.filter(|it| it.is_in(&self.incident.failure.text));
         shown.max_by_key(|it| it.seen_by.starts_with(&site.op))
     }
 

@@ -19,6 +19,8 @@ pub(crate) struct CallSite {
     /// The kinds of object that the calls are about, and those that they write.
     pub kinds: BTreeSet<String>,
     pub written: BTreeSet<String>,
+    /// The kinds that they create.
+    pub created: BTreeSet<String>,
     /// How often the most asked-about object was asked about, and how many objects there were.
     pub repeats: u64,
     pub objects: usize,
@@ -118,6 +120,9 @@ impl CallSite {
                 .extend(entry.object.iter().map(|key| key.kind.clone()));
             site.written
                 .extend(entry.writes.iter().map(|write| write.object.kind.clone()));
+            let creates = entry.writes.iter().filter(|it| it.write == Write::Create);
+            site.created
+                .extend(creates.map(|it| it.object.kind.clone()));
             site.reads_writes |= entry.saw_writes;
             site.is_own |= is_own;
             site.is_shared |= is_others;
@@ -235,6 +240,11 @@ pub(crate) fn rank(
             ..CallSite::default()
         };
         sites.extend((sites.is_empty() && !ran).then_some(unseen));
+    }
+    // Progress lines say which step failed.
+    let is_in_last = |site: &CallSite| site.step == last_step;
+    if failure.stage.is_some() && sites.iter().any(is_in_last) {
+        sites.retain(is_in_last);
     }
     if incident.certainty != Certainty::Likeliest && incident.token.is_none() {
         sites.retain(CallSite::is_of_subject);

@@ -56,7 +56,7 @@ impl Diagnostics {
             .map_or(line.text, |open| without(&open.prefix, line.text));
         let ends = re!(
             r"^\s*(?:```|~~~|</details>|</pre>)|^(?:#{1,6} |Warning: |Terraform does not automatically|Terraform v\d",
-            r#"|Releasing state lock|goroutine \d|(?:resource|data|provider|variable|module) ")"#,
+            r#"|Releasing state lock|goroutine \d|(?:resource|data|provider|variable|module) ".*\{)"#,
         );
         if line.shape == Shape::Edge {
             self.in_warning = false;

@@ -317,11 +317,15 @@ fn azure(text: &str, failure: &mut Failure) -> Option<Cause> {
     // A long-running operation that fails has no status of its own.
     let polled =
         re!(r#"\bCode(?:=|: )"(?<code>[^"]+)" Message(?:=|: )"(?<message>(?:[^"\\]|\\.)*)"#);
+    let cut = re!(
+        r#"\bStatus=(?<status>[345]\d\d) Code="(?<code>\w+)"(?: Message="(?<message>(?:[^"\\]|\\.)*))?"#
+    );
     let grammars = [
         (hamilton, Client::Hamilton),
         (sdk, Client::AzureSdk),
         (autorest, Client::Autorest),
         (azcore, Client::AzureSdk),
+        (cut, Client::Autorest),
         (polled, Client::Autorest),
     ];
     let (found, client) = grammars
@@ -356,7 +360,7 @@ fn bluemix(raw: &str, failure: &mut Failure) -> Option<Cause> {
 
 /// go-sdk-core prints the message, and the provider often adds the whole response.
 fn ibm_core(text: &str, failure: &mut Failure) -> Option<Cause> {
-    let dump = re!(r#""StatusCode": (?<status>[345]\d\d),.*?"Result": (?<body>\{.*)?"#);
+    let dump = re!(r#""StatusCode": (?<status>[345]\d\d),(?:.*?"Result": (?<body>\{.*)?)?"#);
     let problem = re!(
         r"summary: '?(?:\w+ failed: )?(?<message>.*?)'? severity: error.*? status_code: (?<status>\d{3})"
     );

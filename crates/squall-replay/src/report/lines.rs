@@ -180,6 +180,7 @@ fn without_prefixes(mut line: Line<'_>) -> Line<'_> {
     let other = re!(
         r"^(?: {0,3}>(?: |$)|(?:STDOUT|STDERR|ERROR|INFO|WARN) +(?:\[\S+\] )?(?:terraform|tofu)(?:\.exe)?:(?: |$)",
         r"|\s*(?:Error|Info|Verbose|Warning) {2,}\|(?: {1,7}|$)|\s*Terraform [a-zA-Z]+ \|(?: |$)",
+        r"|[DIWEF], \[[^\]]{1,60}\] +[A-Z]+ -- \w*:(?: |$)",
         r"|##\[\w+\]|::(?:error|warning|debug)(?: [^:]*)?::|\s*\w+\.go:\d+:(?: |$)|(?:terraform|tofu)(?:\.exe)? : )",
     );
     for _ in 0..MOST_PREFIXES {

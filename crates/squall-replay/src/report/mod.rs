@@ -183,6 +183,21 @@ impl Reader {
                 ..failure
             });
         }
+        // Terraform has one summary for many kinds of wrong result, and the title may say which it was.
+        if self
+            .title_failure
+            .as_ref()
+            .is_some_and(|it| it.cause == Cause::Vanished)
+        {
+            let is_cut = |it: &&mut Failure| {
+                it.text.starts_with("Provider produced inconsistent result")
+                    && !it.text.contains("but now")
+            };
+            failures
+                .iter_mut()
+                .filter(is_cut)
+                .for_each(|it| it.cause = Cause::Vanished);
+        }
         if failures
             .iter()
             .all(|it| it.line == self.title_failure.as_ref().map_or(0, |it| it.line))

@@ -124,6 +124,7 @@ fn is_occasional(sentence: &str) -> bool {
         r"|now and (?:then|again)|once in a while|time to time|once or twice|at times|not always|most of the time|non-?determin|rarely",
         r"|\b(?:one|once|\d+) (?:\w+ )?(?:in|out of) (?:every )?(?:\d+ |\d+$|a |two|three|four|five|six|ten|twenty|thirty|fifty)",
         r"|\b\d\d? ?% of|half (?:of )?the time|(?:it's|is) inconsistent|\busually (?:work|succe|pass)|every (?:few|other|so often)",
+        r"|(?:fairly|pretty|quite|almost|nearly) (?:consistently|always|every)",
         r"|(?:some|most) (?:of (?:the|our) )?(?:runs|applies|builds|deployments)|(?:not|n't) (?:\w+ )?(?:every time|consistently|reliably)",
     )
     .is_match(sentence)
@@ -141,7 +142,7 @@ fn has_later_success(sentence: &str) -> bool {
         .map_or("", |it| &sentence[it.end()..]);
     let success = re!(SUCCESS).find(rest);
     success.is_some_and(|it| {
-        !re!(r"(?:never|not|n't|no|nothing) (?:\w+ )?$").is_match(&rest[..it.start()])
+        !re!(r"(?:never|not|n't|no|nothing)\b|\bfails\b|same error").is_match(&rest[..it.start()])
     })
 }
 

@@ -2,10 +2,11 @@
 //!
 //! The files in `reports/` are invented.
 
+mod evidence;
 mod fuzz;
 mod grammars;
 mod reading;
-mod round_trip;
+
 mod safety;
 mod writing;
 
@@ -42,6 +43,7 @@ fn write(report: &str) -> squall::Result<Written> {
     for source in [
         "hashicorp/aws",
         "hashicorp/azuread",
+        "hashicorp/azurerm",
         "databricks/databricks",
         "ibm-cloud/ibm",
     ] {
@@ -75,6 +77,10 @@ fn write(report: &str) -> squall::Result<Written> {
         files: files.collect(),
         replayed,
     })
+}
+
+fn failing(address: &str, error: &str) -> String {
+    format!("│ Error: {error}\n│\n│   with {address},\n")
 }
 
 /// A report in which creating `aws_iam_role.web` is refused, with this configuration.

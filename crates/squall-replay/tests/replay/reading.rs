@@ -24,11 +24,11 @@ fn gist(report: &Report) -> String {
 #[test]
 fn the_samples_are_read() {
     let expected = [
-        "aws 3.31.0; terraform 0.13.7; aws_iam_role_policy_attachment.logs: an object that vanished after its create",
+        "aws 3.31.0; terraform 0.13.7; aws_iam_role_policy_attachment.logs: an object that vanished",
         "aws 5.68.0; terraform 1.9.8; aws_iam_role.team: 409 ConcurrentModification",
         "aws 2.70.0; terraform 0.13.7; aws_instance.builder: 400 InvalidParameterValue",
         "azuread 2.4.0; terraform 1.3.9; azuread_service_principal.portal: 403 Authorization_RequestDenied",
-        "azuread 3.8.0; terraform 1.14.3; azuread_group_member.ci: an object that vanished after its create",
+        "azuread 3.8.0; terraform 1.14.3; azuread_group_member.ci: an object that vanished",
         "terraform 0.13.7; an error",
         "aws 5.54.1; databricks 1.47.0; terraform 1.8.5; databricks_mws_credentials.main: status 400",
         "ibm 1.5.3; terraform 0.12.31; ibm_container_cluster.lab: status 502",

@@ -1,10 +1,6 @@
 use squall_replay::Mechanism::{Injected, Modelled};
 
-use crate::{about_a_role, sample, write};
-
-fn failing(address: &str, error: &str) -> String {
-    format!("│ Error: {error}\n│\n│   with {address},\n")
-}
+use crate::{about_a_role, failing, sample, write};
 
 #[test]
 fn the_mechanism_follows_from_the_error() {
@@ -116,19 +112,19 @@ fn a_refusal_says_what_was_recognised_and_what_is_missing() {
             "an error or a hang",
         ),
         (
-            failing("aws_s3_bucket.a", "creating: SlowDown: Please wait"),
-            "SlowDown in `aws_s3_bucket.a`",
-            "type `aws_s3_bucket`",
+            failing("google_storage_bucket.a", "creating: SlowDown: Please wait"),
+            "SlowDown in `google_storage_bucket.a`",
+            "type `google_storage_bucket`",
         ),
         (
-            "Error: operation error S3: GetObject, api error NoSuchKey: Gone".to_owned(),
-            "NoSuchKey",
-            "aws.s3.GetObject",
+            "Error: operation error Nowhere: GetThing, api error NoSuchThing: Gone".to_owned(),
+            "NoSuchThing",
+            "aws.nowhere.GetThing",
         ),
         (
-            "Error: cannot create share: Too many".to_owned(),
+            "Error: cannot create widget: Too many".to_owned(),
             "line 1",
-            "type `databricks_share`",
+            "type `databricks_widget`",
         ),
         (
             failing("aws_iam_role.a", "Unsupported argument"),
