@@ -210,6 +210,11 @@ impl Configuration {
     /// The reference that an argument of this name would hold, if it names another object.
     pub(super) fn usual_reference(&self, owner: &Address, name: &str) -> Option<(String, bool)> {
         let attribute = self.schemas.of(owner)?.attributes.get(name);
+        // The table gives it a name that every account has, so the report's may be such a name too.
+        let fixed = rows("always", &owner.kind).find_map(|row| row.get(name));
+        if fixed.is_some_and(|value| Uses::of(value).references.is_empty()) {
+            return None;
+        }
         let listed = rows("where_required", &owner.kind).find_map(|row| row.get(name));
         let value = listed
             .map(str::to_owned)
@@ -222,6 +227,9 @@ impl Configuration {
     fn named_by(&self, owner: &Address, name: &str) -> Option<String> {
         let parts = re!(r"^(\w+?)(?:_(id|arn|name|url|identifier)s?)?$").captures(name)?;
         let ending = parts.get(2).map_or("", |it| it.as_str());
+        if has("description key name policy type version", name) {
+            return None;
+        }
         let is_id = has("id arn", ending);
         let provider = owner.provider();
         let nouns = parts[1].split('_').collect::<Vec<_>>();

@@ -150,6 +150,7 @@ where_required "azurerm_*" {
   principal_id             = azurerm_user_assigned_identity.example.principal_id
   priority                 = 100
   publisher_email          = "admin@example.com"
+  role_definition_id       = azurerm_role_definition.example.role_definition_resource_id
   scope                    = azurerm_resource_group.example.id
   target_resource_id       = azurerm_key_vault.example.id
   tenant_id                = data.azurerm_client_config.example.tenant_id
