@@ -17,6 +17,8 @@ fn fixed_words(text: &str) -> BTreeSet<String> {
     let varying = re!(
         r#"https?://\S+|\([^()]*\)|\[[^\[\]]*\]|'[^' ]*'|"[^" ]*"[^:]|[\w:/.@=+-]*[\d_/@-][\w:/.@=+-]*"#
     );
+    // What follows only repeats the message.
+    let text = text.split("{ RespMetadata").next().unwrap_or_default();
     words(&varying.replace_all(head(text, 2000), " "))
         .into_iter()
         .collect()
@@ -132,7 +134,17 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
         }
         // A client that prints the status would have printed it in the report, had the words been the service's.
         (Cause::Unexplained, Cause::Reply(other)) if other.status.is_some() => false,
-        (Cause::Unexplained, _) => alike >= 0.8,
+        (Cause::Unexplained, _) if alike >= 0.8 => true,
+        // Releases of the AWS provider have two ways to say that a read found nothing.
+        (Cause::Unexplained, _) => {
+            let plain = |it: &Failure| {
+                it.text
+                    .replace("couldn't find resource", "empty result")
+                    .replacen("error ", "", 1)
+            };
+            alike = overlap(&plain(reported), &plain(seen)).1.min(0.85);
+            alike >= 0.85
+        }
         (Cause::Timeout, Cause::Timeout) => alike >= 0.6,
         (one, other) => one == other,
     };

@@ -163,7 +163,16 @@ impl Chooser<'_> {
             .is_some_and(|it| it.version.major == 0);
         let old_words = re!(r"^[Ee]rror (?:[A-Z]|launching|creating)").is_match(&self.failure.text);
         let old_core = old_core || self.failure.text.contains("new value for was present");
+        let core = self.report.versions.get("terraform");
+        let is_ancient = core.is_some_and(|it| it.version < Version::new(0, 12, 0));
+        let has_lower_case_words = re!(r"^error [a-z]+ing ").is_match(&self.failure.text);
         match (name, self.failure.client) {
+            // The report is older than any release that works here, and the oldest has the fewest fixes.
+            _ if is_ancient && name != "terraform" => served::oldest_version(name),
+            ("aws", _) if has_lower_case_words && !old_core => Some(Version::new(3, 74, 1)),
+            ("aws", _) if self.failure.text.contains("Root resource") => {
+                Some(Version::new(3, 31, 0))
+            }
             ("aws", client) if client != Some(Client::AwsV2) && (old_core || old_words) => {
                 Some(Version::new(2, 70, 0))
             }

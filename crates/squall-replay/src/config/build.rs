@@ -92,8 +92,8 @@ impl Configuration {
                 block.set(name, self.usual_value(address, name, attribute));
             }
         }
-        for row in
-            rows("if_said", &address.kind).filter(|it| said.iter().any(|word| word == it.label(1)))
+        for row in rows("if_said", &address.kind)
+            .filter(|it| said.iter().any(|word| has(it.label(1), word)))
         {
             for Argument { name, value, .. } in &row.arguments {
                 if schema

@@ -2,7 +2,7 @@
 #
 # `where_required` gives a value to an argument of that name, at any depth, when one is needed.
 # `always` gives what a type needs though its schema calls it optional. What a release does not have is left out.
-# `if_said` gives more to the block that failed, if the error has the word of its second label.
+# `if_said` gives more to the block that failed, if the error has a word of its second label.
 # INDEX is a number of the block's own, and NETWORK the first two numbers of the report's first network.
 
 where_required "aws_*" {
@@ -41,7 +41,7 @@ where_required "aws_*" {
   })
 }
 
-if_said "aws_*" "principal" {
+if_said "aws_*" "principal malformed" {
   policy = jsonencode({
     Version   = "2012-10-17"
     Statement = [{ Effect = "Allow", Principal = { AWS = aws_iam_role.example.arn }, Action = "*", Resource = "*" }]

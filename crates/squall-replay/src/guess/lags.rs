@@ -10,7 +10,7 @@ use super::sites::Written;
 use super::{CallSite, Guess, Guesser, LONGEST_LAG, RULE, SHORTEST_LAG, distinct, object_of};
 use crate::subject::Certainty;
 use crate::text::words;
-use crate::{Address, Cause, Stage};
+use crate::{Address, Cause, Client, Stage};
 
 /// More would leave no runs for the other kinds of guess.
 const MOST_LAGS: usize = 9;
@@ -103,7 +103,11 @@ impl Guesser<'_> {
                 true => is_about || site.reads_writes && (is_own || is_referred_to),
                 false => is_named || is_referred_to || is_about,
             };
-            if symptom.is_none() && !could_miss && !grants {
+            // A read that is behind finds nothing, or old values. It is not refused for what it sent.
+            let is_refusal = failure.reply().is_some()
+                && !failure.is_absence()
+                && failure.client != Some(Client::Databricks);
+            if symptom.is_none() && !grants && (!could_miss || is_read && is_refusal) {
                 continue;
             }
             let noun = words(kind.rsplit('.').next().unwrap_or_default());

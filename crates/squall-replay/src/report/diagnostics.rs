@@ -67,7 +67,7 @@ impl Diagnostics {
             let open = self.open.as_mut()?;
             open.blanks += 1;
             open.in_source = false;
-            return (open.diagnostic.loose || !open.diagnostic.boxed && open.blanks > 2)
+            return (open.diagnostic.loose || !open.diagnostic.boxed && open.blanks > 3)
                 .then(|| self.end())?;
         }
         self.in_warning = boxed && (self.in_warning || text.starts_with("Warning: "));

@@ -259,10 +259,13 @@ fn aws_v2(text: &str, failure: &mut Failure) -> Option<Cause> {
 }
 
 fn aws_v1(text: &str, failure: &mut Failure) -> Option<Cause> {
-    let found = re!(r"^(.*?),? ?status code: ([345]\d\d), request id").captures(text)?;
+    // An error that has fields of its own is printed as a structure.
+    let usual = re!(r"^(.*?),? ?status code: ([345]\d\d), request id");
+    let structure = re!(r"^(.*?) ?\{ ?RespMetadata: \{ ?StatusCode: ([345]\d\d)");
+    let found = usual.captures(text).or_else(|| structure.captures(text))?;
     // The code is the first word in capitals that stands between colons.
     let code = re!(
-        r#"(?:^|: "?|, error |[.*] )([A-Z][a-z]+(?:\.?[A-Z\d][a-z\d]*)+|Throttling|Unavailable|Blocked):"#
+        r#"(?:^|: "?|, error |[.*–] )([A-Z][a-z]+(?:\.?[A-Z\d][a-z\d]*)+|Throttling|Unavailable|Blocked):"#
     );
     let code = code.captures(&found[1]);
     let start = code.as_ref().map_or_else(

@@ -172,3 +172,32 @@ fn an_error_is_found_in_a_title() {
         assert!(title.starts_with(&failure.address.unwrap().kind), "{title}");
     }
 }
+
+#[test]
+fn an_error_keeps_its_block_however_it_is_wrapped() {
+    let reports = [
+        "Error: Provider produced inconsistent result after apply\n\nWhen applying changes to aws_sqs_queue.a,\n\
+         provider \"aws\" produced an unexpected new value for\nwas present, but now absent.\n",
+        "# Root resource was present, but now absent\n\n│ Error: Provider produced inconsistent result after apply\n│\n\
+         │ When applying changes to aws_sqs_queue.a, provider\n",
+        "I, [2016-05-20T00:29:50.266650 #3328]  INFO -- : * aws_sqs_queue.a: Root resource was present, but now absent\n",
+    ];
+    for report in reports {
+        let failure = Report::parse(report).failures.pop().unwrap();
+        let found = format!("{}: {}", failure.address.unwrap(), failure.cause);
+        assert_eq!(
+            found, "aws_sqs_queue.a: an object that vanished",
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn an_error_of_no_known_client_is_not_put_on_a_type_with_a_like_name() {
+    let error =
+        write("Error: ServiceNotAuthorized: The instance may not use that key").unwrap_err();
+    assert!(
+        error.to_string().contains("the resource that failed"),
+        "{error}"
+    );
+}

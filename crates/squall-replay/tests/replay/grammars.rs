@@ -15,6 +15,16 @@ fn each_client_gives_up_its_status_code_and_message() {
             "400|MalformedPolicyDocument|Invalid principal: \"AWS\"",
         ),
         (
+            "adding it: ResourceNotFoundException: No such function\n{\n  RespMetadata: {\n    StatusCode: 404,\n  },\n}",
+            Client::AwsV1,
+            "404|ResourceNotFoundException|No such function",
+        ),
+        (
+            r#"making a group: Status=404 Code="ResourceGroupNotFound""#,
+            Client::Autorest,
+            "404|ResourceGroupNotFound|",
+        ),
+        (
             "reading EC2 Instance: InvalidInstanceID.NotFound: Gone\n\tstatus code: 400, request id: a",
             Client::AwsV1,
             "400|InvalidInstanceID.NotFound|Gone",
