@@ -13,6 +13,7 @@ use squall::{
 use crate::control::Control;
 use crate::draft::Draft;
 use crate::guess::{Guess, Mechanism, RULE, SHORTEST_LAG};
+use crate::incident::reported_stage;
 use crate::likeness::{OTHER_CALL, SAME_WORDS, is_summary_of, likeness};
 use crate::text::brief;
 use crate::{Cause, Failure, Report};
@@ -220,7 +221,10 @@ impl Search<'_> {
             return None;
         }
         let is_named = self.reported.call.operation.is_some() || self.reported.call.url.is_some();
-        let may_differ = guess.mechanism == Mechanism::Modelled && !self.has_exact_words;
+        // Another release may have other words for a call, but not those for a read in place of a create.
+        let is_same_stage = reported_stage(self.reported) == reported_stage(&seen);
+        let may_differ =
+            guess.mechanism == Mechanism::Modelled && !self.has_exact_words && is_same_stage;
         let is_served = outcome
             .problems
             .iter()

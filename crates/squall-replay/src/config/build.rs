@@ -104,6 +104,7 @@ impl Configuration {
                     block.set(name, value);
                 }
             }
+            block.blocks.extend(row.blocks.iter().cloned());
         }
     }
 

@@ -48,6 +48,14 @@ if_said "aws_*" "principal malformed" {
   })
 }
 if_said "aws_*" "tag" { tags = { Name = "example" } }
+if_said "aws_security_group" "authorizing ingress rule updating" {
+  ingress {
+    cidr_blocks = ["10.0.0.0/8"]
+    from_port   = 443
+    protocol    = "tcp"
+    to_port     = 443
+  }
+}
 if_said "aws_cloudwatch_log_group" "retention" { retention_in_days = 7 }
 
 always "aws_vpc" { cidr_block = "NETWORK.0.0/16" }
