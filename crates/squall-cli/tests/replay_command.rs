@@ -339,6 +339,16 @@ fn a_name_that_is_taken_is_not_put_down_to_a_lost_reply_without_a_word_of_timing
 }
 
 #[test]
+fn a_bug_that_is_blamed_on_a_release_is_not_put_down_to_a_lag() {
+    let said = not_reproduced(
+        "# The new release breaks aws_iam_user\naws 2.70.0\n\n│ Error: Provider produced inconsistent result after apply\n│\n\
+         │ When applying changes to aws_iam_user.ann, provider \"aws\" produced an unexpected new value: Root resource\n\
+         │ was present, but now absent.\n",
+    );
+    assert!(said.contains("Line 1 blames a release"), "{said}");
+}
+
+#[test]
 fn the_part_of_the_configuration_that_makes_the_call_is_asked_for() {
     let said = not_reproduced(
         r#"azuread 2.53.1

@@ -20,6 +20,12 @@ impl Replay<'_> {
         if !control.outcome.passed() {
             return Ok(explain_control(control));
         }
+        if let Some(line) = self.regression_line() {
+            return Ok(Miss {
+                seen: format!("no error with no fault. Line {line} blames a release and no line speaks of timing, so no fault was tried"),
+                advice: vec!["if the error comes and goes, say so in the report. If not, look at what that release changed".to_owned()],
+            });
+        }
         let incident = &self.incident;
         let subject = control.draft.config.subject.as_ref();
         let block = subject.map_or_else(|| "the backend".to_owned(), |it| format!("`{it}`"));

@@ -73,6 +73,7 @@ pub struct Replayed {
 }
 
 /// A failure from a report, ready to be turned into a scenario.
+#[derive(Clone)]
 pub struct Replay<'a> {
     pub(crate) report: &'a Report,
     options: &'a Options,
@@ -176,6 +177,9 @@ impl<'a> Replay<'a> {
     /// `progress` gets a line after each trial. It is an error if the failure turns out to need no fault.
     pub fn run(&self, folder: &Path, progress: &mut dyn FnMut(&str)) -> Result<Replayed> {
         ensure_free(folder)?;
+        if let Some(newer) = self.on_release_with_type() {
+            return newer.run(folder, progress);
+        }
         let mut control = match self.control(progress) {
             Err(Error::Unavailable(why)) => {
                 let written = self.write(folder)?;
@@ -337,6 +341,7 @@ impl<'a> Replay<'a> {
             failure: self.failure(),
             provider: self.subject().map(Address::provider),
             wanted: &self.options.tools,
+            goes_by_wording: true,
             toolchain: self.runner.tool_source(),
             cancel: &self.options.cancel,
         }
@@ -356,9 +361,43 @@ impl<'a> Replay<'a> {
         Draft::new(config, &self.incident, self.report, chosen)
     }
 
+    /// The line that blames a release, if nothing speaks of timing. A bug in a release may look just like a lag.
+    pub(crate) fn regression_line(&self) -> Option<usize> {
+        self.report
+            .timing
+            .regression
+            .filter(|_| !self.incident.may_inject())
+    }
+
+    /// The same replay on the provider's default release, if the one that squall has guessed lacks the type that failed.
+    fn on_release_with_type(&self) -> Option<Self> {
+        let name = self.incident.program();
+        let is_guess =
+            !self.report.versions.contains_key(name) && self.report.unnamed_version.is_none();
+        if !is_guess || !self.config.providers_to_ask().contains(name) {
+            return None;
+        }
+        let mut config = self.config.clone();
+        self.ask_providers(&mut config, Some(&self.config)).ok()?;
+        if config.schemas.has_type(self.subject()?) {
+            return None;
+        }
+        let chooser = Chooser {
+            goes_by_wording: false,
+            ..self.chooser()
+        };
+        let mut chosen = Chosen::default();
+        chooser.core(&mut chosen);
+        chooser.provider(name, &mut chosen);
+        (chosen.tools.providers != self.chosen.tools.providers).then(|| Self {
+            chosen,
+            ..self.clone()
+        })
+    }
+
     /// The guesses that a control gives grounds for, and that would mean something if they worked.
     fn guesses(&self, control: &Control) -> Vec<Guess> {
-        if !control.outcome.passed() {
+        if !control.outcome.passed() || self.regression_line().is_some() {
             return Vec::new();
         }
         let journal = Some(&control.outcome.journal);

@@ -4,7 +4,7 @@ use squall::clouds::{Clouds, Provider};
 
 use crate::config::{self, Configuration};
 use crate::served;
-use crate::text::words;
+use crate::text::{head, words};
 use crate::{Address, Cause, Failure, Report};
 
 /// How the block that failed is known.
@@ -57,7 +57,9 @@ pub(crate) fn guess(
     let fit = |address: &Address, said: &[String]| {
         let mut name = words(&address.kind).split_off(1);
         name.retain(|it| !["iam", "container"].contains(&&**it));
-        match name.iter().all(|word| said.contains(word)) {
+        // `attaching` and `attachment` are one word.
+        let is_said = |word: &String| said.iter().any(|it| head(it, 6) == head(word, 6));
+        match name.iter().all(is_said) {
             true => 2 + name.len(),
             false => usize::from(name.last().is_some_and(|word| said.contains(word))),
         }
@@ -150,8 +152,9 @@ fn providers_of(failure: &Failure, operation: Option<&str>) -> Vec<&'static str>
 
 /// The types that a provider's words spell: "reading S3 Bucket (logs) Policy" is about an `aws_s3_bucket_policy`.
 fn spelt_types(lead: &str, providers: &[&str], report: &Report, clouds: &Clouds) -> Vec<String> {
-    let nouns =
-        re!(r"(?i)^(?:error )?(?:waiting for|\w+ing(?:/\w+ing)?) ((?:[a-z]\w* ?|\([^()]*\) ?)+)");
+    let nouns = re!(
+        r"(?i)^(?:error )?(?:waiting for|\w+ing(?:/\w+ing)?) (?:tags for )?((?:[a-z]\w* ?|\([^()]*\) ?)+)"
+    );
     let Some(found) = nouns.captures(lead) else {
         return Vec::new();
     };

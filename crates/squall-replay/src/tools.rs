@@ -18,6 +18,8 @@ pub(crate) struct Chooser<'a> {
     pub provider: Option<&'a str>,
     /// What the user asked for.
     pub wanted: &'a Tools,
+    /// With no version in the report, the error's words choose the release.
+    pub goes_by_wording: bool,
     pub toolchain: &'a Toolchain,
     pub cancel: &'a Cancel,
 }
@@ -105,7 +107,10 @@ impl Chooser<'_> {
             .or_else(|| self.unnamed_version(name));
         let aim = mention
             .map(|it| it.version.clone())
-            .or_else(|| self.release_with_same_wording(name))
+            .or_else(|| {
+                self.release_with_same_wording(name)
+                    .filter(|_| self.goes_by_wording)
+            })
             .or(tool.default_version())?;
         let oldest = served::oldest_version(name).unwrap_or(OLDEST_CORE);
         let version = match self.toolchain.cached(tool, &aim).filter(|_| aim >= oldest) {

@@ -101,6 +101,10 @@ impl Schemas {
         self.0.contains_key(provider)
     }
 
+    pub fn has_type(&self, address: &Address) -> bool {
+        self.of(address).is_some()
+    }
+
     pub(super) fn of(&self, address: &Address) -> Option<&BlockSchema> {
         let provider = self.0.get(address.provider())?;
         let types = match address.data {

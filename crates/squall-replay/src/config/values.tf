@@ -170,6 +170,7 @@ always "azurerm_virtual_network" { address_space = ["NETWORK.0.0/16"] }
 always "azurerm_service_plan" { sku_name = "B1" }
 always "azurerm_api_management" { sku_name = "Developer_1" }
 always "azurerm_private_dns_zone" { name = "example.internal" }
+always "azurerm_*dashboard" { dashboard_properties = jsonencode({ lenses = {} }) }
 always "azurerm_dns_zone" { name = "example.com" }
 always "azurerm_storage_container" { storage_account_name = azurerm_storage_account.example.name }
 always "azurerm_key_vault_secret" { value = "example" }

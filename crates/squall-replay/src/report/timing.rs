@@ -14,6 +14,8 @@ pub(crate) struct Timing {
     incurable: Option<usize>,
     /// It says that the failure comes every time.
     lasting: Option<usize>,
+    /// It says that a release brought the failure.
+    pub regression: Option<usize>,
 }
 
 impl Timing {
@@ -87,6 +89,8 @@ impl Sentences {
             &mut timing.suspected
         } else if is_lasting(&sentence) {
             &mut timing.lasting
+        } else if blames_release(&sentence) {
+            &mut timing.regression
         } else {
             return;
         };
@@ -168,6 +172,15 @@ fn is_suspicion(sentence: &str) -> bool {
         r"|read.after.(?:write|create)|(?:right|immediately|directly|just|shortly) after (?:\w+ ){0,4}creat",
         r"|(?:fail|error|not work|n't work)\w* (?:\w+ ){0,3}(?:first|1st|initial) (?:terraform )?(?:apply|run|try|attempt|time)",
         r"|(?:first|1st|initial) (?:terraform )?(?:apply|run|try|attempt|time),? (?:\w+ ){0,2}(?:fail|error)",
+    )
+    .is_match(sentence)
+}
+
+fn blames_release(sentence: &str) -> bool {
+    re!(
+        r"\b(?:provider|version|release|upgrade|upgrading)\b[^,;]{0,30}\b(?:breaks|broke)\b|\bis a regression\b",
+        r"|\b(?:downgrad|roll(?:ing|ed) back|reverting|pinning)\w*.*\b(?:fixe[sd]|works|worked|solve[sd]|helps)\b",
+        r"|(?:not|n't) (?:occur|happen) (?:after|when) (?:downgrad|rolling back)",
     )
     .is_match(sentence)
 }
