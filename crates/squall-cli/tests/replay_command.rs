@@ -300,18 +300,23 @@ fn a_lock_is_left_on_terraform_0_12() {
     assert!(cause.starts_with("modelled: eof on azure.blob."), "{cause}");
 }
 
+/// A report with no word of timing, in which this policy cannot be attached to a new role.
+fn about_a_policy(arn: &str) -> String {
+    format!(
+        r#"aws 2.70.0
+resource "aws_iam_role_policy_attachment" "read" {{
+  role       = aws_iam_role.read.name
+  policy_arn = "{arn}"
+}}
+Error: Error attaching policy {arn} to IAM Role read: NoSuchEntity: Policy {arn} does not exist or is not attachable.
+	status code: 404, request id: 1
+"#
+    )
+}
+
 #[test]
 fn a_name_that_never_existed_is_no_timing_bug_though_nobody_says_so() {
-    let folder = holding(
-        r#"aws 2.70.0
-resource "aws_iam_role_policy_attachment" "read" {
-  role       = aws_iam_role.read.name
-  policy_arn = "arn:aws:iam::aws:policy/ReadOnly"
-}
-Error: Error attaching policy arn:aws:iam::aws:policy/ReadOnly to IAM Role read: NoSuchEntity: Policy arn:aws:iam::aws:policy/ReadOnly does not exist or is not attachable.
-	status code: 404, request id: 1
-"#,
-    );
+    let folder = holding(&about_a_policy("arn:aws:iam::123456789012:policy/typo"));
     let said = ends(
         &squall(&folder, "replay report.md --out out")
             .output()
@@ -323,6 +328,12 @@ Error: Error attaching policy arn:aws:iam::aws:policy/ReadOnly to IAM Role read:
         "{said}"
     );
     assert!(!folder.path().join("out").exists());
+}
+
+#[test]
+fn a_role_that_lags_does_not_explain_a_missing_policy() {
+    let said = not_reproduced(&about_a_policy("arn:aws:iam::aws:policy/ReadOnlyAccess"));
+    assert!(said.contains("check `policy_arn`"), "{said}");
 }
 
 #[test]

@@ -60,6 +60,13 @@ impl Replay<'_> {
                     .to_owned(),
             );
         }
+        let culprit = incident.culprit(&control.draft.config);
+        if let Some(culprit) = culprit.filter(|_| !incident.may_inject()) {
+            advice.push(format!(
+                "check `{}` of {block}: the error repeats its value, {}",
+                culprit.argument, culprit.value
+            ));
+        }
         if subject.is_some() && incident.certainty != Certainty::Named {
             advice.push(format!(
                 "squall took the error for one of {block}: paste terraform's `with …` line below it"

@@ -68,6 +68,24 @@ fn same_lead(reported: &Failure, seen: &Failure) -> f64 {
     if share >= 0.75 { 1.0 } else { share }
 }
 
+/// One code, such as `NoSuchEntity`, serves for a missing role and for a missing policy.
+fn miss_different_things(one: &str, other: &str) -> bool {
+    const ANY_ABSENCE: &str = "a an arn be been can cannot could do doe exist find for found ha id in is it name no not \
+        of or resource specified such that the to unable wa with";
+    let nouns = |message: &str| {
+        let mut words = fixed_words(message);
+        words.retain(|word| {
+            !ANY_ABSENCE
+                .split(' ')
+                .any(|it| it == word.trim_end_matches('s') || it == word)
+        });
+        words
+    };
+    let (first, second) = (nouns(one), nouns(other));
+    let are_named = !first.is_empty() && !second.is_empty();
+    says_absent(one) && says_absent(other) && are_named && first.is_disjoint(&second)
+}
+
 /// Whether the report has only the first words of this error, on a block of the same type.
 pub(crate) fn is_summary_of(reported: &Failure, seen: &Failure) -> bool {
     let summary = reported.text.trim_end_matches(['.', ':', '…']);
@@ -111,6 +129,7 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
             };
             let same_message = match entra(&one.message) {
                 Some(code) => entra(&other.message) == Some(code),
+                None if miss_different_things(&one.message, &other.message) => false,
                 // A fake has the service's code for a missing object, but not always its sentence.
                 None if coded
                     && within < 0.75
