@@ -196,7 +196,8 @@ aws_iam_role.etl: Modifying... [id=etl]
 │ present, but now absent.
 "#,
     );
-    let replayed = document(&folder, "replay report.md --out out", 0);
+    let replayed = document(&folder, "replay report.md --out out --go-test", 0);
+    assert!(folder.path().join("out/regression_test.go").is_file());
     let case = &replayed["cases"][0];
     let steps = case["steps"].as_array().unwrap().iter();
     let failed: Vec<_> = steps

@@ -34,6 +34,10 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = Options::default().tries)]
     tries: usize,
 
+    /// Also write the scenario as a Go test for the provider's repository, in the same folder
+    #[arg(long)]
+    go_test: bool,
+
     /// Print one JSON document on stdout, and the report on stderr
     #[arg(long)]
     json: bool,
@@ -146,6 +150,9 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
         "\n{verdict}\nwrote {}",
         args.out.join("scenario.toml").display()
     ));
+    if args.go_test && seen.is_none() {
+        say(&super::go_test::write(&args.out)?);
+    }
     if args.json {
         let (reproduced, mechanism, seen) = (*reproduced, *mechanism, seen.as_deref());
         let document = Document {
