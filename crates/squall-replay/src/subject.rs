@@ -64,11 +64,14 @@ pub(crate) fn guess(
             false => usize::from(name.last().is_some_and(|word| said.contains(word))),
         }
     };
+    let title = report.title.as_deref().unwrap_or_default();
+    let in_title: Vec<_> = re!(r"\w+").find_iter(title).map(|it| it.as_str()).collect();
     let score = |address: &Address| {
         let is_pasted = pasted.contains(address);
         4 * fit(address, &own)
             + fit(address, &all) * usize::from(!providers.is_empty() || is_pasted)
             + 3 * usize::from(is_pasted)
+            + 5 * usize::from(is_bare && in_title.contains(&address.kind.as_str()))
             + 4 * usize::from(report.affected.contains(&address.kind))
     };
     let faked = clouds.resources().map(|it| of_type(&it.name));

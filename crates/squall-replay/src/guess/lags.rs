@@ -173,11 +173,17 @@ impl Guesser<'_> {
     /// Faults that make the block's reads stale from a later one on: the last, and then each earlier one.
     fn stale_reads(&self, site: &CallSite) -> Vec<Fault> {
         let first_is_lags = usize::from(!site.is_shared);
-        let turns = site.turns.iter().skip(first_is_lags).rev().take(3);
+        // Counted for each object, a fault would strike the other blocks' reads too.
+        let turns = if site.is_shared {
+            &site.overall_turns
+        } else {
+            &site.turns
+        };
+        let turns = turns.iter().skip(first_is_lags).rev().take(3);
         let stale = |turn: &u64| {
             let mut fault = self.fault(site, Action::Stale);
             fault.skip = Some(*turn).filter(|it| *it > 0);
-            if site.is_shared || site.objects > 1 {
+            if !site.is_shared && site.objects > 1 {
                 fault.per(Per::Object)
             } else {
                 fault

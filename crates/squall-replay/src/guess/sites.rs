@@ -33,6 +33,9 @@ pub(crate) struct CallSite {
     pub last_call: u64,
     /// For each of the block's reads that showed a write, how many calls about its object came before it.
     pub turns: Vec<u64>,
+    /// The same, counting the calls about every object, and how many calls there were in all.
+    pub overall_turns: Vec<u64>,
+    pub calls: u64,
     /// The start of what they sent, in lower case.
     pub sent: String,
     pub score: i32,
@@ -112,7 +115,9 @@ impl CallSite {
             let count = counts.entry((index, entry.object.clone())).or_insert(0);
             if is_own && entry.saw_writes && entry.writes.is_empty() {
                 site.turns.push(*count);
+                site.overall_turns.push(site.calls);
             }
+            site.calls += 1;
             *count += 1;
             site.repeats = site.repeats.max(*count);
             site.objects += usize::from(*count == 1);
