@@ -5,7 +5,8 @@ use crate::{AccountApi, Advice, Provider};
 
 pub(crate) const PROVIDERS: &[Provider] = &[Provider {
     in_process: Some(crate::InProcess {
-        field: r#"ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"databricks": func() (tfprotov6.ProviderServer, error) { return providers.GetProviderServer(t.Context()) }}"#,
+        // In this repository `squall exec` leaves `TF_ACC` empty, which would skip a test that is no unit test.
+        field: r#"IsUnitTest: true, ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"databricks": func() (tfprotov6.ProviderServer, error) { return providers.GetProviderServer(t.Context()) }}"#,
         imports: &[
             "github.com/databricks/terraform-provider-databricks/internal/providers",
             "github.com/hashicorp/terraform-plugin-go/tfprotov6",
