@@ -448,3 +448,20 @@ fn a_file_that_is_cut_anywhere_is_read_or_refused() {
     let read = (0..=file.len()).filter(is_read).count();
     assert!(0 < read && read < file.len());
 }
+
+#[test]
+fn an_id_that_is_a_number_is_mapped_too() {
+    let line = |verb: &str| format!("POST https://it.cloud.databricks.com/api/2.0/dbfs/{verb}");
+    let handle = json!({"handle": 7_904_256_131_u64});
+    let found = document(har(&[
+        (
+            0,
+            line("create"),
+            json!({"path": "/notes"}),
+            200,
+            handle.clone(),
+        ),
+        (1, line("close"), handle, 200, json!({})),
+    ]));
+    assert_eq!(counts(&found), [2, 0, 0], "{found:#}");
+}

@@ -46,8 +46,8 @@ fn looks_made_up(text: &str) -> bool {
 }
 
 fn is_id(field: &str, text: &str) -> bool {
-    let names_id =
-        re!(r"(?i-u)(ids?|arn|crn|etag|token|marker|link|url|href|account)$").is_match(field);
+    let names_id = re!(r"(?i-u)(ids?|handle|arn|crn|etag|token|marker|link|url|href|account)$")
+        .is_match(field);
     names_id && text.len() >= 5 && !text.contains(' ')
         || looks_made_up(text) && text.parse::<f64>().is_err()
 }
