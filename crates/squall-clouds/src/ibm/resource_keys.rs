@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::groups::CONTROLLER;
 use super::instances::{self, is_removed};
+use super::plain::cloudant;
 use super::{ACCOUNT, behind_stubs, crn, iam, required, timestamp};
 use crate::{
     Answer, Call, Catalog, Claim, Error, Kind, Object, Problem, Reply, Resource, View, fields,
@@ -61,7 +62,8 @@ pub(super) fn of_instance(call: &mut Call<'_>, instance: &Value) -> Vec<Value> {
     found.into_iter().map(|(_, key)| key).collect()
 }
 
-/// What IAM adds to every key, and what Object Storage adds to its own. Other services' fields are not known here.
+/// What IAM adds to every key, and what Object Storage and Cloudant add to their own.
+/// Other services' fields are not known here.
 fn credentials(call: &mut Call<'_>, request: &CreateKey, instance: &Value) -> Result<Value, Error> {
     let mut credentials = json!({});
     let role = request.role.as_deref().unwrap_or("Writer");
@@ -83,6 +85,9 @@ fn credentials(call: &mut Call<'_>, request: &CreateKey, instance: &Value) -> Re
             credentials["cos_hmac_keys"] =
                 json!({"access_key_id": call.hex(32), "secret_access_key": call.hex(48)});
         }
+    }
+    if instance["resource_id"] == "cloudantnosqldb" {
+        fields::merge(&mut credentials, &cloudant::credentials(instance));
     }
     Ok(credentials)
 }

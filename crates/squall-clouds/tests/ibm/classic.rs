@@ -169,3 +169,9 @@ fn state_may_name_a_bound_service_by_its_crn() {
     );
     assert_eq!(client.world.audit(&state).ghosts.len(), 1);
 }
+
+#[test]
+fn a_cluster_that_asks_for_no_network_plugin_has_calico() {
+    let (mut client, cluster) = ready(false);
+    assert_eq!(client.get(&cluster)["networkPlugin"], "Calico");
+}

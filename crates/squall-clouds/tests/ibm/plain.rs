@@ -50,6 +50,18 @@ fn each_instance_of_cloudant_has_its_own_databases_and_they_go_with_it() {
 }
 
 #[test]
+fn a_key_of_cloudant_names_the_host_of_its_instance() {
+    let mut client = Client::new();
+    let instance = cloudant(&mut client, "lite", json!({}));
+    let key = client.make(
+        &format!("{CONTROLLER}/v2/resource_keys"),
+        json!({"name": "k", "source": instance["crn"]}),
+    );
+    assert_eq!(key["credentials"]["url"], server(&instance));
+    assert!(text(&key["credentials"]["host"]).starts_with(&text(&key["credentials"]["username"])));
+}
+
+#[test]
 fn an_instance_of_the_second_generation_shows_its_settings_in_its_extensions() {
     let settings = json!({"dataservices": {"cloudant": {"capacity_units": 2}}});
     let instance = cloudant(&mut Client::new(), "standard-gen2", settings);

@@ -34,6 +34,13 @@ pub(in crate::ibm) fn extensions(instance: &Value) -> Value {
     json!({"dataservices": {"connection": connection, "cloudant": settings}})
 }
 
+/// What a resource key of an instance says about it. The password of a legacy credential is not among it.
+pub(in crate::ibm) fn credentials(instance: &Value) -> Value {
+    let guid = fields::text(instance, "guid");
+    let host = format!("{guid}{HOST}");
+    json!({"url": format!("https://{host}"), "host": host, "username": format!("{guid}-bluemix")})
+}
+
 fn get_server(call: &mut Call<'_>) -> Answer {
     instances::referenced(call, &required(call, "instance")?)?;
     Ok(Reply::ok(json!({
