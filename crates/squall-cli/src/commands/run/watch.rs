@@ -26,6 +26,7 @@ const SOURCES: [&str; 11] = [
 ];
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
 /// The watched files and folders, and how each file was when it was last looked at.
 #[derive(Default)]
@@ -90,8 +91,12 @@ impl Watched {
                 None => {}
             }
             self.files = now;
-            // A large checkout is looked at less often, so that watching takes a tenth of a core at most.
-            let end = Instant::now() + SHORTEST_PAUSE.max(started.elapsed() * 10);
+            // A large checkout is looked at less often, so that watching takes little of a core.
+            let pause = match changed {
+                Some(_) => SHORTEST_PAUSE,
+                None => (started.elapsed() * 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
+            };
+            let end = Instant::now() + pause;
             while Instant::now() < end && !cancel.is_cancelled() {
                 thread::sleep(SHORTEST_PAUSE / 4);
             }
