@@ -97,5 +97,9 @@ func main() {
 		report(0)
 	case "more-work":
 		volley(must(net.Dial("tcp", os.Args[2])))
+	case "ask":
+		time.AfterFunc(time.Hour, func() {})
+		volley(must(net.Dial("tcp", "127.0.0.1:4000")))
+		report(0)
 	}
 }

@@ -1,6 +1,7 @@
 //! Real terraform and small Go programs on the simulated clock.
 
 use std::fs::{self, File};
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, mpsc};
@@ -9,9 +10,12 @@ use std::time::{Duration, Instant};
 use squall_process::{Cancel, Ending, Exit, Job, Seal, Server, Skip, host};
 use squall_sim::{Clock, Pace};
 use squall_toolchain::{Tool, Toolchain};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 /// A thread that waits for I/O that never comes, as the fakes' thread does between calls.
-static IDLE_SERVER: LazyLock<Server> = LazyLock::new(|| {
+static IDLE_SERVER: LazyLock<Server> = LazyLock::new(|| server(std::future::pending()));
+
+fn server(work: impl Future<Output = ()> + Send + 'static) -> Server {
     let (tell, told) = mpsc::channel();
     std::thread::spawn(move || {
         let runtime = tokio::runtime::Builder::new_current_thread()
@@ -19,10 +23,10 @@ static IDLE_SERVER: LazyLock<Server> = LazyLock::new(|| {
             .build()
             .unwrap();
         tell.send(Server::current()).unwrap();
-        runtime.block_on(std::future::pending::<()>());
+        runtime.block_on(work);
     });
     told.recv().unwrap()
-});
+}
 
 struct Run {
     exit: Exit,
@@ -217,6 +221,39 @@ fn the_clock_never_jumps_while_anything_can_run() {
             scope.spawn(|| {
                 let run = go(&["work"], true, |_| {});
                 // A jump would go to the program's one timer, an hour away.
+                assert!(run.times()[0] < 60.0, "{}", run.output);
+            });
+        }
+    });
+}
+
+/// Gives the job a server that works a little on each byte and then sends it back. It never holds the clock.
+fn echo_slowly(job: &mut Job) {
+    let (hand_over, handed) = tokio::sync::oneshot::channel::<TcpListener>();
+    let echo = async {
+        let listener = handed.await.unwrap();
+        listener.set_nonblocking(true)?;
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        let (mut stream, _) = listener.accept().await?;
+        while let Ok(byte) = stream.read_u8().await {
+            let begun = Instant::now();
+            while begun.elapsed() < Duration::from_micros(150) {}
+            stream.write_u8(byte).await?;
+        }
+        std::io::Result::Ok(())
+    };
+    job.skip.as_mut().unwrap().server = server(async { echo.await.unwrap() });
+    job.seal.as_mut().unwrap().serve = Box::new(|listener| hand_over.send(listener).unwrap());
+}
+
+#[test]
+fn the_clock_never_jumps_past_a_reply_that_has_yet_to_be_read() {
+    // The server may reply and fall asleep while the tree is being looked at, before the program gets a core.
+    let cores = std::thread::available_parallelism().unwrap().get().min(4);
+    std::thread::scope(|scope| {
+        for _ in 0..cores * 2 {
+            scope.spawn(|| {
+                let run = go(&["ask"], true, echo_slowly);
                 assert!(run.times()[0] < 60.0, "{}", run.output);
             });
         }

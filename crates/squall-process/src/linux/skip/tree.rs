@@ -176,6 +176,10 @@ impl Tree {
         if self.processes.is_empty() || is_steady || suspect.is_some_and(is_awake) {
             return Survey::Busy;
         }
+        // A server that is running now could wake a thread and fall asleep again with no new run to show for it.
+        if !self.server.awaits_io(self.work.server_runs) {
+            return Survey::Busy;
+        }
         // Those that have run since they were last found asleep are the likeliest to be running still.
         let mut processes: Vec<_> = self.processes.iter_mut().zip(&self.work.cpu).collect();
         processes.sort_by_key(|((_, process), cpu)| process.cpu_asleep == **cpu);
