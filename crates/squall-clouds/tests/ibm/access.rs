@@ -183,3 +183,14 @@ fn key_protects_client_logs_in_at_a_path_of_its_own() {
     let tokens = Client::new().make(&format!("{IAM}/oidc/token"), grant);
     assert_eq!(tokens["token_type"], "Bearer");
 }
+
+#[test]
+fn the_first_version_of_the_api_shows_every_value_of_a_policy_as_text() {
+    let mut client = Client::new();
+    let side = json!({"attributes": [{"key": "resourceGroupId", "operator": "stringExists", "value": true}]});
+    let request = json!({"type": "authorization", "subject": side, "resource": side, "control": {"grant": {"roles": []}}});
+    let policy = client.make(&format!("{IAM}/v2/policies"), request);
+    assert_eq!(policy["subject"]["attributes"][0]["value"], true);
+    let old = client.get(&format!("{IAM}/v1/policies/{}", text(&policy["id"])));
+    assert_eq!(old["subjects"][0]["attributes"][0]["value"], "true");
+}

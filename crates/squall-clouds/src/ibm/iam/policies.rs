@@ -173,14 +173,19 @@ impl Terms {
 }
 
 impl Target {
-    /// `label` is what this version of the API calls an attribute's name.
+    /// `label` is what this version of the API calls an attribute's name. In `/v1`, where that is `name`, every value
+    /// is a text.
     fn show(&self, label: &str) -> Value {
         let show = |attributes: &[Attribute]| -> Value {
             let operator =
                 |it: &Attribute| it.operator.clone().unwrap_or_else(|| "stringEquals".into());
+            let value = |it: &Attribute| match label {
+                "name" => fields::as_text(&it.value).into(),
+                _ => it.value.clone(),
+            };
             attributes
                 .iter()
-                .map(|it| json!({label: it.name, "value": it.value, "operator": operator(it)}))
+                .map(|it| json!({label: it.name, "value": value(it), "operator": operator(it)}))
                 .collect()
         };
         json!({"attributes": show(&self.attributes), "tags": show(self.tags.as_deref().unwrap_or_default())})
