@@ -192,7 +192,7 @@ fn every_command_and_flag_is_in_the_reference() {
     while let Some(command) = pending.pop() {
         missing.extend(Some(format!("squall {command}")).filter(|line| !reference.contains(line)));
         // These have pages of their own.
-        if ["replay", "explore", "bisect"].contains(&command.as_str()) {
+        if ["replay", "explore", "bisect", "compare"].contains(&command.as_str()) {
             continue;
         }
         for name in listed(&command)
