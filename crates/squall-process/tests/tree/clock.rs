@@ -148,11 +148,12 @@ fn an_hours_time_sleep_ends_after_a_simulated_hour() {
             core,
             r#"resource "time_sleep" "it" { create_duration = "1h" }"#,
         );
-        assert!(
-            run.output.contains("Creation complete after 1h0m0s"),
-            "{}",
+        // Terraform rounds the start and the end apart, so a timer that is a millisecond late can add a second.
+        let took = |time| {
             run.output
-        );
+                .contains(&format!("Creation complete after {time}"))
+        };
+        assert!(took("1h0m0s") || took("1h0m1s"), "{}", run.output);
         assert!(
             (3600.0..3603.0).contains(&run.simulated),
             "{} s",
