@@ -12,7 +12,7 @@ const CATALOG: Service = Service("catalog", &["*globalcatalog.cloud.ibm.com/api/
 const ENTRY: Kind = Kind::new("ibm.catalog.entry");
 
 /// The services that the catalog always has, and their plans.
-const SERVICES: [(&[&str], &[&str]); 24] = [
+const SERVICES: [(&[&str], &[&str]); 25] = [
     (&["apprapp"], &["lite", "basic", "standardv2", "enterprise"]),
     (
         &["appid", "sysdig-monitor", "sysdig-secure"],
@@ -57,9 +57,18 @@ const SERVICES: [(&[&str], &[&str]); 24] = [
         &["data-virtualization"],
         &["data-virtualization-enterprise"],
     ),
+    (
+        &["dashdb-for-transactions"],
+        &["free", "standard", "enterprise", "performance"],
+    ),
     (&["dns-svcs"], &["standard-dns"]),
     (
-        &["hs-crypto", "logs", "messages-for-rabbitmq"],
+        &[
+            "hs-crypto",
+            "logs",
+            "messages-for-rabbitmq",
+            "privileged-access-gateway",
+        ],
         &["standard"],
     ),
     (

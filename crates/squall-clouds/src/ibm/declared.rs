@@ -4,6 +4,7 @@
 
 use serde_json::Value;
 
+use super::{ACCOUNT, instances, places};
 use crate::table::{Refusal, Type, Verb};
 use crate::{Call, Catalog, Claim, Error, Kind, Object, Reply, fields};
 
@@ -93,10 +94,39 @@ pub(super) fn reply(verb: Verb, object: Value) -> Reply {
     Reply::new(status, public(object)).with_header("etag", etag)
 }
 
-/// A claim on the object that has this `id`, whatever region and parents its key starts with.
+/// The placeholders that every dialect has.
+pub(super) fn placeholder(call: &Call<'_>, name: &str) -> Option<Value> {
+    match name {
+        "account" => Some(ACCOUNT.into()),
+        "caller" => Some(call.caller["id"].clone()),
+        _ => None,
+    }
+}
+
+/// The key of an object. One service names another's instance, key, VPC or subnet by its CRN.
+pub(super) fn key(kind: &str, prefix: &str, id: &str) -> String {
+    match (kind, &id.split(':').collect::<Vec<_>>()[..]) {
+        ("ibm.resource.instance", _) => instances::guid(id).to_owned(),
+        ("ibm.kms.key", [.., instance, "key", id]) => format!("{instance}/{id}"),
+        ("ibm.vpc.vpc" | "ibm.vpc.subnet", [.., "is", place, _, _, _, id]) => {
+            format!("{}/{id}", places::region_of(place).unwrap_or(place))
+        }
+        _ => format!("{prefix}{id}"),
+    }
+}
+
+/// The object that a field names. An instance that is removed is as good as gone.
+pub(super) fn referent(call: &mut Call<'_>, of: &Type, kind: &str, name: &str) -> Option<Value> {
+    of.referent(call, kind, name)
+        .filter(|it| !instances::is_removed(it))
+}
+
+/// A claim on the object that has this `id`, or whose key ends with it, whatever region and parents that starts with.
 pub(super) fn claim<T>(kind: Kind<'_, T>, id: &str) -> Claim {
-    let wanted = id.to_owned();
-    Claim::owns_where(kind, id, move |_, object| object["id"] == wanted)
+    let (wanted, tail) = (id.to_owned(), format!("/{id}"));
+    Claim::owns_where(kind, id, move |key, object| {
+        object["id"] == wanted || key == wanted || key.ends_with(&tail)
+    })
 }
 
 /// Creates an object that comes with another, and so is never an orphan.

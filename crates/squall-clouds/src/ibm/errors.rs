@@ -1,9 +1,10 @@
 //! Each service's error envelope, and its words for the problems that all of them have.
 
+use heck::ToUpperCamelCase;
 use serde_json::{Value, json};
 use squall_sim::draw;
 
-use super::plain::cloudant;
+use super::plain::{cloudant, cos};
 use crate::{Error, Problem, Request, Response};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,6 +16,10 @@ enum Envelope {
     Controller,
     Kms,
     Cloudant,
+    S3,
+    /// A cluster's own API.
+    Kube,
+    SoftLayer,
     /// The `errors` list of IBM's API handbook.
     Standard,
 }
@@ -28,6 +33,11 @@ impl Envelope {
         match op {
             "ibm.iam.CreateToken" => Self::Token,
             "ibm.uaa.CreateToken" => Self::Uaa,
+            _ if op.starts_with("ibm.kube.") => Self::Kube,
+            _ if op.starts_with("ibm.softlayer.") || op.contains("softlayer.com/") => {
+                Self::SoftLayer
+            }
+            _ if cos::is_s3(op) => Self::S3,
             _ if is("ibm.iks.", "containers") => Self::Iks,
             _ if is("ibm.resource.", "resource-controller") => Self::Controller,
             _ if is("ibm.kms.", "kms") => Self::Kms,
@@ -53,9 +63,15 @@ pub(super) fn encode(op: &str, request: &Request, error: &Error) -> Response {
     };
     let body = match envelope {
         Envelope::Iks => return iks(error, &trace),
+        Envelope::S3 => return s3(error, &trace),
+        Envelope::Kube => {
+            let reason = code.to_upper_camel_case();
+            json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": reason, "message": message, "code": status})
+        }
         Envelope::Token => {
             json!({"errorCode": code, "errorMessage": message, "context": {"requestId": trace}})
         }
+        Envelope::SoftLayer => json!({"error": message, "code": code}),
         Envelope::Uaa => json!({"error": code, "error_description": message}),
         Envelope::Cloudant => json!({"error": code, "reason": message}),
         Envelope::Controller => {
@@ -86,6 +102,17 @@ fn iks(error: &Error, trace: &str) -> Response {
     Response::new(error.status, body).with_header("content-type", "application/json")
 }
 
+fn s3(error: &Error, trace: &str) -> Response {
+    let parts = [
+        ("Code", &*error.code),
+        ("Message", &*error.message),
+        ("RequestId", trace),
+    ];
+    let parts = parts.map(|(name, text)| cos::element(name, text)).concat();
+    Response::new(error.status, format!("<Error>{parts}</Error>"))
+        .with_header("content-type", "application/xml")
+}
+
 pub(super) fn common(op: &str, problem: Problem) -> Error {
     let [throttled, internal, malformed, missing] = match Envelope::of(op) {
         Envelope::Iks => ["G0429", "G0500", "E0011", "E0011"],
@@ -108,7 +135,13 @@ pub(super) fn common(op: &str, problem: Problem) -> Error {
             "BAD_BODY_ERR",
             "MISSING_FIELD_ERR",
         ],
-        Envelope::Cloudant | Envelope::Standard => [
+        Envelope::S3 => [
+            "SlowDown",
+            "InternalError",
+            "MalformedXML",
+            "InvalidRequest",
+        ],
+        Envelope::Cloudant | Envelope::Kube | Envelope::SoftLayer | Envelope::Standard => [
             "too_many_requests",
             "internal_error",
             "bad_request",

@@ -10,6 +10,9 @@ pub(super) const CONTROLLER: Service = Service("resource", &["*resource-controll
 
 const GROUP: Kind<Group> = Kind::new("ibm.resource.group");
 
+/// The groups that have been deleted, which a list can ask for.
+const DELETED: Kind<Group> = Kind::new("ibm.resource.group.deleted");
+
 pub(super) const DEFAULT_ID: &str = "defa0175c0a11defa0175c0a11defa01";
 
 /// When the account, and its default group, were made.
@@ -212,9 +215,6 @@ fn get(call: &mut Call<'_>) -> Answer {
 
 fn list(call: &mut Call<'_>) -> Answer {
     let request: ListGroups = call.input()?;
-    if request.include_deleted {
-        return Err(call.unserved("it does not honour `include_deleted`"));
-    }
     let wanted = |group: &Group| {
         let was_there = request.date.is_empty() || group.created_at[..7] <= *request.date;
         was_there && (request.name.is_empty() || group.name == request.name)
@@ -224,7 +224,14 @@ fn list(call: &mut Call<'_>) -> Answer {
         let found = call.search(Some(View::List), GROUP, "", wanted);
         groups.extend(found.into_iter().map(|(_, group)| group));
     }
-    let shown: Vec<_> = groups.iter().map(Group::show).collect();
+    let mut shown: Vec<_> = groups.iter().map(Group::show).collect();
+    if request.include_deleted && !request.only_default {
+        for (_, group) in call.search(None, DELETED, "", wanted) {
+            let mut group = group.show();
+            group["state"] = "DELETED".into();
+            shown.push(group);
+        }
+    }
     Ok(Reply::ok(json!({"resources": shown})))
 }
 
@@ -242,5 +249,6 @@ fn update(call: &mut Call<'_>) -> Answer {
 fn delete(call: &mut Call<'_>) -> Answer {
     let group = find(call, None)?;
     call.delete(GROUP, &group.id);
+    call.put_implicit(DELETED, &group.id, &group);
     Ok(Reply::empty(204))
 }

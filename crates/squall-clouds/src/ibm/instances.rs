@@ -78,7 +78,10 @@ pub(super) fn catalog() -> Catalog {
             .given(&fields, give)
             .gone_when(is_removed)
             .symptom("ibm.resource.GetInstance.get", "Instance * was not found")])
-        .resources([Resource::new("ibm_resource_instance", INSTANCE, claims)])
+        .resources(
+            ["ibm_resource_instance", "ibm_db2", "ibm_pag_instance"]
+                .map(|it| Resource::new(it, INSTANCE, claims)),
+        )
         .data_sources(["ibm_resource_instance"])
 }
 
@@ -191,7 +194,8 @@ fn create(call: &mut Call<'_>) -> Answer {
     );
     let mut instance = new(call, &request.name, &guid, &plan, location, &group);
     fields::merge(&mut instance, &json!({"parameters": request.parameters}));
-    let is_database = fields::text(&plan, "parent_id").contains("-for-");
+    let service = fields::text(&plan, "parent_id");
+    let is_database = service.starts_with("databases-for-") || service.starts_with("messages-for-");
     if is_database {
         instance["squall_ready_at"] = (call.now.as_second() + DATABASE_READY).into();
     }

@@ -1,5 +1,5 @@
 //! Fake IBM Cloud: IAM, resource instances, tags, Key Protect, the VPC's networks, the Kubernetes Service, and
-//! some smaller services.
+//! many smaller services.
 //!
 //! There is one account, and every credential belongs to it.
 
@@ -16,6 +16,7 @@ mod places;
 mod plain;
 mod provider;
 mod resource_keys;
+mod softlayer;
 mod suite;
 mod tags;
 mod vpc;
@@ -38,10 +39,11 @@ pub const API_KEY: &str = "squall-ibm-api-key";
 const DEFAULT_REGION: &str = "us-south";
 
 /// Headers that say where a call is aimed, and the parameters that rules and `call` steps know them as.
-const TARGETS: [(&str, &str); 4] = [
+const TARGETS: [(&str, &str); 5] = [
     ("x-auth-resource-group", "resource_group"),
     ("x-region", "region"),
     ("bluemix-instance", "instance"),
+    ("ibm-service-instance-id", "instance"),
     ("x-kms-key-ring", "key_ring"),
 ];
 
@@ -65,6 +67,7 @@ impl Cloud for Ibm {
             kms::catalog,
             tags::catalog,
             plain::catalog,
+            softlayer::catalog,
         ];
         services
             .into_iter()
@@ -83,11 +86,17 @@ impl Cloud for Ibm {
         if let Some(guid) = hosted.filter(|guid| !guid.is_empty()) {
             asked.params["instance"] = guid.into();
         }
+        if let Some(id) = iks::cluster_at(&request.host) {
+            asked.params["cluster"] = id.into();
+        }
         Some(asked)
     }
 
     fn authenticate(&self, call: &mut Call<'_>) -> Result<Value, Error> {
-        iam::authenticate(call)
+        match softlayer::has_classic_key(call.op, call.request) {
+            true => Ok(iam::user()),
+            false => iam::authenticate(call),
+        }
     }
 
     fn default_caller(&self, _params: &Value) -> Value {

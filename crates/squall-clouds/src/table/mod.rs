@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use heck::ToUpperCamelCase;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub use self::dialect::{Dialect, Filter, Refusal};
 pub use self::read::Place;
@@ -82,11 +82,13 @@ impl Table {
         self.types.get_or_init(|| {
             let mut types = BTreeMap::new();
             for file in self.files {
-                let services: BTreeMap<String, BTreeMap<String, Row>> = toml::from_str(file)
+                let services: BTreeMap<String, Map<String, Value>> = toml::from_str(file)
                     .unwrap_or_else(|error| panic!("a type of {} is wrong: {error}", self.cloud));
-                for (service, rows) in services {
-                    for (noun, row) in rows {
+                for (service, tables) in services {
+                    for noun in tables.keys().filter(|it| !it.starts_with('_')) {
                         let kind = format!("{}.{service}.{noun}", self.cloud);
+                        let row = Row::among(&tables, noun)
+                            .unwrap_or_else(|error| panic!("`{kind}` is wrong: {error}"));
                         let declared = Type {
                             kind: kind.clone(),
                             row,

@@ -10,7 +10,7 @@ pub(super) const READY_AT: &str = "squall_ready_at";
 
 /// Where the objects that a call is about are kept.
 pub struct Place {
-    /// What their keys start with: the dialect's scope, then the id of each parent and a `/`.
+    /// What their keys start with: the dialect's scope, then each parent's id and each of `scoped_by`, with a `/`.
     pub prefix: String,
     /// The innermost parent, or null.
     pub parent: Value,
@@ -31,19 +31,40 @@ impl Type {
             place.parent = found.ok_or_else(|| self.missing(&parent.kind, &id))?;
             place.prefix = key + "/";
         }
+        for param in &self.row.scoped_by {
+            match call.maybe::<String>(param)? {
+                Some(name) => place.prefix += &format!("{name}/"),
+                None => break,
+            }
+        }
         Ok(place)
     }
 
     /// The key of the object that the call names, and the object as a view shows it, or with `None` as it really is.
     pub fn find(&self, call: &mut Call<'_>, view: Option<View>) -> Result<(String, Value), Error> {
+        let (key, id) = self.named(call)?;
+        let object = self.read(call, view, &key);
+        Ok((key, object.ok_or_else(|| self.missing(&self.kind, &id))?))
+    }
+
+    /// The object that a get finds: the one that the call names, or what is left of it if the row has `ends`.
+    pub(super) fn find_or_remains(&self, call: &mut Call<'_>) -> Result<Value, Error> {
+        let (key, id) = self.named(call)?;
+        let mut object = self.read(call, Some(View::Get), &key);
+        if object.is_none() && !self.row.ends.is_empty() {
+            object = call.newest(Kind::new(&self.remains()), &key);
+        }
+        object.ok_or_else(|| self.missing(&self.kind, &id))
+    }
+
+    /// The key and the id of the object that the call names.
+    fn named(&self, call: &mut Call<'_>) -> Result<(String, String), Error> {
         let place = self.place(call)?;
         let id = match self.row.single {
             true => self.noun().to_owned(),
             false => call.param(self.row.id_param())?,
         };
-        let key = self.dialect().key(call, &self.kind, &place.prefix, &id);
-        let object = self.read(call, view, &key);
-        Ok((key, object.ok_or_else(|| self.missing(&self.kind, &id))?))
+        Ok((self.dialect().key(call, &self.kind, &place.prefix, &id), id))
     }
 
     /// As [`find`](Self::find), for a change: the object as it really is, once the `get` view shows it.
@@ -183,5 +204,10 @@ impl Type {
     /// The kind of the marks that are left by deleting such objects.
     pub(super) fn deleted_originals(&self) -> String {
         format!("{}.deleted", self.kind)
+    }
+
+    /// The kind of what is left of deleted objects, where the row has `ends`.
+    pub(super) fn remains(&self) -> String {
+        format!("{}.remains", self.kind)
     }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::fields;
+
 /// What a call does to an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,6 +47,12 @@ pub struct Row {
     pub single: bool,
     /// The objects that it belongs to, outermost first.
     pub parents: Vec<Parent>,
+    /// Parameters that name an object together with its id, such as a namespace, outermost first.
+    pub scoped_by: Vec<String>,
+    /// Each other name under which some calls send a parameter, and the name that the row uses.
+    pub aliases: BTreeMap<String, String>,
+    /// An update or a replace makes the object if it is not there.
+    pub upsert: bool,
     /// The field of a request's body that holds the object, where that is not the whole body.
     pub request: BTreeMap<Verb, String>,
     /// The body of a reply, where the dialect's usual one is not right.
@@ -67,6 +75,8 @@ pub struct Row {
     pub starts: Map<String, Value>,
     /// How long a new object shows `starts`.
     pub ready_after: i64,
+    /// Fields that a deleted object shows. With any, a get still finds it.
+    pub ends: Map<String, Value>,
     /// Fields that must be there and not be empty.
     pub required: Vec<String>,
     /// Fields, or sets of fields, that no two siblings share.
@@ -125,6 +135,9 @@ pub struct Parent {
     pub kind: String,
     /// The parameter that holds its id.
     pub param: String,
+    /// It cannot be deleted while it has such a child.
+    #[serde(default)]
+    pub held: bool,
 }
 
 /// A field that names another object, in any cloud. It is read through the `reference` view, so it can lag.
@@ -166,6 +179,21 @@ pub enum OnDelete {
 pub struct Wording(pub u16, pub String, pub String);
 
 impl Row {
+    /// The row of this name among the tables of a service, laid over the shared one that it is `like`.
+    pub(super) fn among(tables: &Map<String, Value>, name: &str) -> Result<Self, String> {
+        let mut row = tables[name].clone();
+        if let Some(like) = fields::take(&mut row, "like") {
+            let like = fields::as_text(&like);
+            let shared = tables.get(&like).filter(|_| like.starts_with('_'));
+            let mut shared = shared
+                .ok_or(format!("no shared table is named `{like}`"))?
+                .clone();
+            fields::merge(&mut shared, &row);
+            row = shared;
+        }
+        serde_json::from_value(row).map_err(|error| error.to_string())
+    }
+
     /// The field that names an object.
     pub fn id_field(&self) -> &str {
         self.id.as_deref().unwrap_or("id")

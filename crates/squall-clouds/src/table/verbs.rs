@@ -9,18 +9,23 @@ impl Type {
     /// Answers a call as the type's own operation for this verb does.
     pub fn answer(&self, call: &mut Call<'_>, verb: Verb) -> Answer {
         self.check_query(call, verb)?;
+        for (alias, name) in &self.row.aliases {
+            if let (Some(value), None) = (call.params.get(alias), call.params.get(name)) {
+                call.params[name] = value.clone();
+            }
+        }
         let object = match verb {
             Verb::List => return self.list(call),
-            Verb::Get => self.find(call, Some(View::Get))?.1,
-            Verb::Create => {
-                let sent = self.sent(call, verb)?;
-                self.create(call, sent)?
-            }
-            Verb::Update | Verb::Replace => {
+            Verb::Get => self.find_or_remains(call)?,
+            Verb::Update | Verb::Replace if !self.row.upsert || self.find(call, None).is_ok() => {
                 let (key, old) = self.find_to_change(call)?;
                 let (place, sent) = (self.place(call)?, self.sent(call, verb)?);
                 let new = self.changed(call, &place, &old, &sent, verb == Verb::Replace);
                 self.save(call, &place, Some((&key, &old)), new)?
+            }
+            Verb::Create | Verb::Update | Verb::Replace => {
+                let sent = self.sent(call, verb)?;
+                self.create(call, sent)?
             }
             Verb::Delete => {
                 let (key, object) = self.find_to_change(call)?;
@@ -95,6 +100,8 @@ impl Type {
         let is_honoured = |name: &str| {
             name == self.row.id_param()
                 || self.dialect().parameters(verb).contains(&name)
+                || self.row.aliases.contains_key(name)
+                || self.row.scoped_by.iter().any(|it| it == name)
                 || self.row.accepts.iter().any(|it| it == name)
                 || self.row.parents.iter().any(|it| it.param == name)
                 || (verb == Verb::List && self.row.filters.contains_key(name))

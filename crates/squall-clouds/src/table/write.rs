@@ -109,6 +109,12 @@ impl Type {
         if self.original(&id).is_some() {
             call.put_implicit(Kind::new(&self.deleted_originals()), key, &true);
         }
+        if !self.row.ends.is_empty() {
+            let mut remains = object.clone();
+            fields::take(&mut remains, READY_AT);
+            fields::merge(&mut remains, &self.row.ends.clone().into());
+            call.put_implicit(Kind::new(&self.remains()), key, &remains);
+        }
         self.dialect().on_delete(call, self, object)?;
         let Some(holder) = self.table.release(call, &self.kind, key, &id)? else {
             return Ok(());
@@ -237,9 +243,17 @@ impl super::Table {
     ) -> Result<Option<&'static str>, Error> {
         let children = format!("{key}/");
         for other in self.types().values() {
-            if other.row.parents.iter().any(|it| it.kind == kind) {
-                call.delete_all(other.stored(), &children, |_| true);
+            let Some(parent) = other.row.parents.iter().find(|it| it.kind == kind) else {
+                continue;
+            };
+            if parent.held
+                && !call
+                    .scan(None, other.stored(), &children, |_| true)
+                    .is_empty()
+            {
+                return Ok(Some(&other.kind));
             }
+            call.delete_all(other.stored(), &children, |_| true);
         }
         for other in self.types().values() {
             let links = other.row.references.iter();

@@ -81,6 +81,8 @@ fn stocked() -> (Client, Value, Vec<String>) {
         "id": "it", "name": "it", "gateway_id": "it", "connection_id": "it", "location": "us-south", "network_type": "vpc",
         "action": "permit", "prefix": "it", "target_type": "it", "destination_crn": "it", "rules": [1], "resources": [1],
         "resource_group_id": "it", "instance": "it", "db_name": "it",
+        "instance_id": "it", "zone_id": "it", "resolver_id": "it", "project_id": "it", "service_instance_id": "it",
+        "origins": [{}], "fallback_pool": "it", "default_pools": ["it"], "definition": {"name": "it"}, "resource_group": "it",
     });
     let kinds = [
         "atracker.target",
@@ -96,6 +98,15 @@ fn stocked() -> (Client, Value, Vec<String>) {
         "transit.connection",
         "transit.prefix_filter",
         "cloudant.database",
+        "cos.bucket",
+        "dns.zone",
+        "dns.monitor",
+        "dns.pool",
+        "dns.load_balancer",
+        "dns.resolver",
+        "project.project",
+        "project.environment",
+        "project.config",
     ];
     for kind in kinds {
         client.give(&format!("ibm.{kind}"), plain.clone());
@@ -157,13 +168,18 @@ fn pointers(value: &Value, at: &str, all: &mut Vec<String>) {
     }
 }
 
-fn is_own_error(op: &str, path: &str, body: &Value) -> bool {
+fn is_own_error(op: &str, path: &str, body: &str) -> bool {
+    if path.starts_with("s3.") {
+        return body.starts_with("<Error><Code>");
+    }
+    let body: Value = serde_json::from_str(body).unwrap_or_default();
     let pointer = match op.split('.').nth(1).unwrap() {
         _ if op == "ibm.iam.CreateToken" || path.contains(".com/serviceids") => "/errorCode",
         "iks" => "/incidentID",
         "uaa" => "/error_description",
         "resource" => "/error_code",
-        "cloudant" => "/reason",
+        "cloudant" | "kube" => "/reason",
+        "softlayer" => "/error",
         "kms" => "/resources/0/errorMsg",
         _ => "/errors/0/code",
     };
@@ -200,7 +216,8 @@ fn no_request_panics_a_handler() {
                 "region_name" => "us-south".into(),
                 name => params[name].as_str().unwrap_or("it").into(),
             };
-            let url = place.split('/').map(fill).collect::<Vec<_>>().join("/");
+            let (place, query) = place.split_once('?').unwrap_or((place, ""));
+            let url = place.split('/').map(fill).collect::<Vec<_>>().join("/") + "?" + query;
             let mut body = params.clone();
             for change in 0..pick("changes", 12) {
                 let value =
@@ -219,7 +236,10 @@ fn no_request_panics_a_handler() {
             if pick("token", 10) == 0 {
                 client.token = "e30.e30".into();
             }
-            let (status, reply) = client.exchange(client.request(method, &url).with_body(bytes));
+            let response = client
+                .world
+                .exchange(client.request(method, &url).with_body(bytes));
+            let (status, reply) = (response.status, response.text());
             let entry = client.world.journal().iter().next_back().unwrap();
             assert!(entry.op == *op, "{op}, round {round}: {entry:?}");
             if status < 300 {

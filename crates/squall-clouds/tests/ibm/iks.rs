@@ -56,8 +56,9 @@ fn a_cluster_takes_thirty_minutes_to_come_and_three_to_go() {
             "provision_pending",
             false,
         ),
+        (1, "deploying", "Ready", "provisioning", false),
         (1, "pending", "Ready", "provisioning", false),
-        (14, "normal", "Ready", "deployed", false),
+        (13, "normal", "Ready", "deployed", false),
         (1, "normal", "Ready", "deployed", true),
     ];
     for (minutes, state, master, worker, ingress) in stages {

@@ -135,3 +135,18 @@ fn an_endpoint_override_needs_no_host() {
         assert_eq!(client.exchange(request).0, 200, "{path}");
     }
 }
+
+#[test]
+fn a_deleted_group_is_listed_only_when_asked_for() {
+    let mut client = Client::new();
+    let groups = format!("{CONTROLLER}/v2/resource_groups");
+    let id = text(&client.make(&groups, json!({"name": "old"}))["id"]);
+    client.status("DELETE", &format!("{groups}/{id}"));
+    let states = ["false", "true"].map(|it| {
+        each(
+            &client.get(&format!("{groups}?include_deleted={it}"))["resources"],
+            "/state",
+        )
+    });
+    assert_eq!(states, [json!(["ACTIVE"]), json!(["ACTIVE", "DELETED"])]);
+}

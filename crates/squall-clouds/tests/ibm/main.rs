@@ -2,12 +2,16 @@
 
 mod access;
 mod classic;
+mod cluster_parts;
 mod fuzz;
 mod iam;
 mod iks;
 mod instances;
 mod lookups;
 mod plain;
+mod services;
+mod softlayer;
+mod templates;
 mod vpc;
 
 use std::time::Duration;

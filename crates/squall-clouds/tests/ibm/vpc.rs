@@ -235,3 +235,27 @@ fn a_security_group_that_exists_has_no_targets() {
     client.status("DELETE", &href(&vpc));
     assert_eq!(client.status("GET", &targets), 404);
 }
+
+#[test]
+fn a_vpc_delegates_its_resolver_only_to_the_hub_that_it_is_bound_to() {
+    let mut client = Client::new();
+    let vpcs = "https://us-south.iaas.cloud.ibm.com/v1/vpcs";
+    let [hub, spoke] =
+        [true, false].map(|it| client.make(vpcs, json!({"dns": {"enable_hub": it}})));
+    let [hub_url, url] = [&hub, &spoke].map(|it| text(&it["href"]));
+    let delegation = json!({"dns": {"resolver": {"type": "delegated", "vpc": {"id": hub["id"]}}}});
+    assert_eq!(client.send("PATCH", &url, delegation.clone()).0, 400);
+    let bindings = format!("{url}/dns_resolution_bindings");
+    let statuses = [&spoke, &hub, &hub].map(|it| {
+        client
+            .send("POST", &bindings, json!({"vpc": {"crn": it["crn"]}}))
+            .0
+    });
+    assert_eq!(statuses, [400, 201, 400]);
+    assert_eq!(
+        client.send("PATCH", &url, delegation).1["dns"]["resolver"]["vpc"]["crn"],
+        hub["crn"]
+    );
+    assert_eq!(client.get(&hub_url)["dns"]["resolution_binding_count"], 1);
+    assert_eq!(client.status("DELETE", &hub_url), 409);
+}

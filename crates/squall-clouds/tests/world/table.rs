@@ -46,6 +46,20 @@ references = [
 path = "/settings"
 single = true
 defaults = { mtu = 1500 }
+
+[net._labelled]
+defaults = { colour = "grey", size = 1 }
+
+[net.label]
+like = "_labelled"
+routes = { replace = "PUT /networks/{network}/labels/{group}/{id}", list = "GET /networks/{network}/labels", get = "GET /labels/get", delete = "POST /labels/delete" }
+parents = [{ kind = "cirrus.net.network", param = "network", held = true }]
+scoped_by = ["group"]
+aliases = { label = "id" }
+upsert = true
+new_id = "{param:id}"
+defaults = { size = 2 }
+ends = { colour = "none" }
 "#;
 
 static TYPES: Table = Table::new("cirrus", &[ROWS], &Cirrus);
@@ -292,4 +306,42 @@ fn a_reference_may_name_an_outsider_but_not_what_was_deleted() {
         404
     );
     assert_eq!(peer_with(world, &id), refusal(400, "invalid", "peer"));
+}
+
+#[test]
+fn a_scoped_object_is_made_by_its_first_write_holds_its_parent_and_leaves_remains() {
+    let world = &mut world();
+    let id = network(world, "a");
+    let parent = format!("/networks/{id}");
+    for path in ["x/one", "x/one", "y/one"] {
+        let expected = json!({"id": "one", "colour": "grey", "size": 2});
+        assert_eq!(
+            call(world, "PUT", &format!("{parent}/labels/{path}"), json!({})),
+            (200, expected)
+        );
+    }
+    assert_eq!(call(world, "DELETE", &parent, json!({})).0, 409);
+    call(
+        world,
+        "POST",
+        "/labels/delete",
+        json!({"network": id, "group": "x", "label": "one"}),
+    );
+    let colours = ["x", "y"].map(|it| {
+        read(
+            world,
+            &format!("/labels/get?network={id}&group={it}&label=one"),
+        )
+        .1["colour"]
+            .clone()
+    });
+    assert_eq!(colours, ["none", "grey"]);
+    assert_eq!(
+        read(world, &format!("{parent}/labels"))
+            .1
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 }

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{IAM, declared, members, tokens};
+use super::{IAM, declared, members, templates, tokens};
 use crate::ibm::declared::{self as shared, claim, public, texts};
 use crate::ibm::lists::{self, Page};
-use crate::ibm::{ACCOUNT, optional};
+use crate::ibm::{optional, required};
 use crate::table::{Dialect, Filter, Refusal, Type, Verb};
 use crate::{Answer, Call, Claim, Error, Reply, View, fields};
 
@@ -41,10 +41,9 @@ impl Dialect for Iam {
 
     fn placeholder(&self, call: &mut Call<'_>, name: &str, _object: &Value) -> Option<Value> {
         match name {
-            "account" => Some(ACCOUNT.into()),
-            "caller" => Some(call.caller["id"].clone()),
+            "next_version" => Some(templates::next_version(call).into()),
             "locked" => Some((call.request.header("entity-lock") == Some("true")).into()),
-            _ => None,
+            _ => shared::placeholder(call, name),
         }
     }
 
@@ -67,6 +66,13 @@ impl Dialect for Iam {
         match (of.noun(), old) {
             ("api_key", Some(old)) => check_unlocked(old),
             ("api_key", None) => members::check_subject(call, fields::text(new, "iam_id")),
+            ("preference", None) => members::check_subject(call, &required(call, "iam_id")?),
+            ("profile_template" | "settings_template", _) => {
+                templates::check_version(call, of, old)
+            }
+            ("profile_assignment" | "settings_assignment", _) => {
+                templates::check_assignment(call, of, new)
+            }
             ("profile_identity", _) => {
                 let identifier = fields::text(new, "identifier");
                 let iam_id = match fields::text(new, "type") {
@@ -116,6 +122,9 @@ impl Dialect for Iam {
                     format!("Access group is not empty: {id}"),
                 ));
             }
+        }
+        if of.noun().ends_with("_template") {
+            templates::check_unassigned(call, of, object)?;
         }
         if let Some(field) = of.row.extra["subject"].as_str() {
             members::forget(call, fields::text(object, field));

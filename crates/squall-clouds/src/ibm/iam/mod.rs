@@ -1,10 +1,12 @@
-//! Identity and Access Management. Its plain collections are declared in `types.toml`.
+//! Identity and Access Management. Its plain collections are declared in `types.toml` and `templates.toml`.
 
 mod dialect;
 mod members;
 mod policies;
 mod roles;
 mod service_ids;
+mod settings;
+mod templates;
 mod tokens;
 
 pub(super) use self::roles::role_crn;
@@ -16,7 +18,11 @@ use crate::{Catalog, Object};
 
 const IAM: Service = Service("iam", &["*iam.cloud.ibm.com"]);
 
-static TYPES: Table = Table::new("ibm", &[include_str!("types.toml")], &dialect::Iam);
+static TYPES: Table = Table::new(
+    "ibm",
+    &[include_str!("types.toml"), include_str!("templates.toml")],
+    &dialect::Iam,
+);
 
 pub(super) fn catalog() -> Catalog {
     let key_fields = ["key", "service_id"].map(|it| (it, it));
@@ -27,6 +33,8 @@ pub(super) fn catalog() -> Catalog {
         .and(behind_stubs(members::catalog()))
         .and(roles::catalog())
         .and(policies::catalog())
+        .and(settings::catalog())
+        .and(templates::catalog())
 }
 
 fn declared(noun: &str) -> &'static Type {

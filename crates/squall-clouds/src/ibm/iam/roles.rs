@@ -1,4 +1,4 @@
-//! The roles that a policy can grant. Which actions a standard role allows is not known here.
+//! The roles that a policy can grant. The actions of standard roles are known only for Key Protect.
 
 use serde_json::{Value, json};
 
@@ -61,10 +61,21 @@ const SPECIAL_ROLES: [(&[&str], &[&str]); 9] = [
     (&["secrets-manager"], &["SecretsReader"]),
 ];
 
+/// Some of the actions on `kms.secrets` that each of Key Protect's roles adds to those of the one before it.
+const KEY_ACTIONS: [(&str, &[&str]); 4] = [
+    (
+        "Reader",
+        &["list", "readmetadata", "wrap", "unwrap", "rewrap"],
+    ),
+    ("ReaderPlus", &["read"]),
+    ("Writer", &["create", "import", "rotate"]),
+    ("Manager", &["delete", "disable", "enable", "restore"]),
+];
+
 pub(super) fn catalog() -> Catalog {
     Catalog::default()
         .operations([IAM.op("ListRoles", &["GET /v2/roles"], list)])
-        .data_sources(["ibm_iam_roles"])
+        .data_sources(["ibm_iam_roles", "ibm_iam_role_actions"])
 }
 
 fn role(kind: &str, name: &str) -> Value {
@@ -108,6 +119,18 @@ pub(in crate::ibm) fn role_crn(call: &mut Call<'_>, name: &str) -> Option<String
     find(call, Some(View::Reference), name).map(|role| fields::plain(&role, "crn"))
 }
 
+fn add_key_actions(role: &mut Value) {
+    if let Some(rank) = KEY_ACTIONS
+        .iter()
+        .position(|(name, _)| role["display_name"] == *name)
+    {
+        let actions = KEY_ACTIONS[..=rank]
+            .iter()
+            .flat_map(|(_, actions)| *actions);
+        role["actions"] = actions.map(|it| format!("kms.secrets.{it}")).collect();
+    }
+}
+
 fn list(call: &mut Call<'_>) -> Answer {
     let service = optional(call, "service_name")?.or(optional(call, "service_group_id")?);
     let is_for_service = |role: &Value| {
@@ -116,9 +139,13 @@ fn list(call: &mut Call<'_>) -> Answer {
             .is_none_or(|it| role["service_name"] == *it)
     };
     let custom = declared("custom_role").scan(call, Some(View::List), "", is_for_service);
+    let mut own = service_roles(|it| service.as_deref() == Some(it));
+    if service.as_deref() == Some("kms") {
+        own.iter_mut().for_each(add_key_actions);
+    }
     Ok(Reply::ok(json!({
         "system_roles": platform_roles(call.params["policy_type"] == "authorization"),
-        "service_roles": service_roles(|it| service.as_deref() == Some(it)),
+        "service_roles": own,
         "custom_roles": Vec::from_iter(custom.into_iter().map(|(_, role)| public(role))),
     })))
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::pools::{self, PoolRequest};
 use super::{
-    IKS, INGRESS_READY, MASTER_READY, MASTER_UPDATED, MINUTE, Moment, TEARDOWN, WORKER_READY,
+    IKS, INGRESS_READY, MASTER_READY, MASTER_UPDATED, MINUTE, Moment, TEARDOWN, TYPES, WORKER_READY,
 };
 use super::{addons, albs, bindings, keys, now, workers};
 use crate::ibm::groups::Group;
@@ -129,13 +129,14 @@ impl Cluster {
         }
     }
 
-    /// The address of one of its master's endpoints.
+    /// The address of one of its master's endpoints. That of an OpenShift cluster has its id, since its API is served.
     pub(super) fn url(&self, is_private: bool) -> String {
         let host = if is_private { "c1.private" } else { "c1" };
-        format!(
-            "https://{host}.{}.containers.cloud.ibm.com:30443",
-            self.region
-        )
+        let place = match self.is_openshift() {
+            true => format!("{}.{}", self.id, self.region),
+            false => self.region.clone(),
+        };
+        format!("https://{host}.{place}.containers.cloud.ibm.com:30443")
     }
 
     pub(super) fn begin_update(&mut self, version: &str, now: Moment) {
@@ -163,6 +164,7 @@ impl Cluster {
             ..MINUTE => ("deploying", "deploying", "Deploy requested"),
             MINUTE..MASTER_READY => ("deploying", "deploying", "Deploy in progress"),
             _ if pending.is_some() => ("updating", "updating", "Version update in progress"),
+            _ if age < MASTER_READY + MINUTE => ("deploying", "deployed", "Ready"),
             _ if age < MASTER_READY + WORKER_READY => ("pending", "deployed", "Ready"),
             _ => ("normal", "deployed", "Ready"),
         };
@@ -363,6 +365,7 @@ fn delete(call: &mut Call<'_>) -> Answer {
     call.delete_all(addons::ADDON, &parts, |_| true);
     call.delete_all(albs::ALB, &parts, |_| true);
     call.delete_all(bindings::BINDING, &parts, |_| true);
+    TYPES.release(call, CLUSTER.name(), &cluster.id, &cluster.id)?;
     tags::forget(call, &cluster.crn());
     Ok(Reply::empty(204))
 }

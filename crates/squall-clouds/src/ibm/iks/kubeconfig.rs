@@ -1,6 +1,6 @@
 //! The archive with a cluster's kubeconfig, and the login that an OpenShift cluster's own server gives.
 //!
-//! The certificates are well formed and prove nothing: the Kubernetes API that they are for is not served.
+//! The certificates are well formed and prove nothing, so a client that trusts only them cannot reach the master.
 
 use std::io::{Cursor, Write};
 
@@ -17,7 +17,8 @@ use super::{IKS, MASTER_READY, now};
 use crate::ibm::{Service, behind_stubs, iam, optional};
 use crate::{Answer, Call, Catalog, Error, Problem, Reply, View};
 
-const MASTER: Service = Service("iks", &["c1.*containers.cloud.ibm.com"]);
+pub(super) const MASTER_HOST: &str = "c1.*containers.cloud.ibm.com";
+const MASTER: Service = Service("iks", &[MASTER_HOST]);
 
 /// The start of an Ed25519 key in PKCS #8, which its 32 bytes follow.
 const KEY_HEADER: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
@@ -60,6 +61,14 @@ pub(super) fn catalog() -> Catalog {
         ])
         .data_sources(["ibm_container_cluster_config"]);
     behind_stubs(catalog)
+}
+
+/// The id of the OpenShift cluster whose master has this host.
+pub(in crate::ibm) fn cluster_at(host: &str) -> Option<&str> {
+    let place = host
+        .strip_prefix("c1.")?
+        .strip_suffix(".containers.cloud.ibm.com")?;
+    Some(place.trim_start_matches("private.").split_once('.')?.0)
 }
 
 /// A certificate and its key, which are the same at every download.

@@ -7,13 +7,20 @@ mod albs;
 mod bindings;
 mod classic;
 mod clusters;
+mod dialect;
+mod hosts;
+mod ingress;
 mod keys;
+mod kube;
 mod kubeconfig;
 mod pools;
 mod settings;
+mod storage;
 mod workers;
 
+pub(super) use self::kubeconfig::cluster_at;
 use super::Service;
+use crate::table::{Table, Type};
 use crate::{Call, Catalog};
 
 /// An endpoint override replaces `/global` too.
@@ -24,6 +31,8 @@ const IKS: Service = Service(
         "*containers.cloud.ibm.com",
     ],
 );
+
+static TYPES: Table = Table::new("ibm", &[include_str!("types.toml")], &dialect::Iks);
 
 /// Milliseconds since 1970, on the simulated clock.
 type Moment = i64;
@@ -52,6 +61,14 @@ pub(super) fn catalog() -> Catalog {
         .and(bindings::catalog())
         .and(kubeconfig::catalog())
         .and(keys::catalog())
+        .and(TYPES.catalog())
+        .and(hosts::catalog())
+        .and(storage::catalog())
+        .and(kube::catalog())
+}
+
+fn declared(noun: &str) -> &'static Type {
+    TYPES.get(&format!("ibm.iks.{noun}"))
 }
 
 /// Whether the call is to `/v1`, whose replies have shapes of their own.

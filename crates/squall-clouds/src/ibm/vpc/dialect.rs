@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    SERVICE, addresses, declared, invalid, lookup, networks, reference, region, rules, search,
+    SERVICE, addresses, declared, dns, invalid, lookup, networks, reference, region, rules, search,
     shown_children,
 };
 use crate::ibm::declared::{self as shared, claim, public};
@@ -14,12 +14,7 @@ use crate::table::{Dialect, Filter, Refusal, Type, Verb};
 use crate::{Answer, Call, Claim, Error, Reply, View, fields};
 
 /// The fields of a request that name a type which is not served.
-const UNSERVED: [&str; 4] = [
-    "target",
-    "source_network_acl",
-    "next_hop.id",
-    "dns.resolver.vpc",
-];
+const UNSERVED: [&str; 3] = ["target", "source_network_acl", "next_hop.id"];
 
 pub(super) struct Vpc;
 
@@ -116,7 +111,8 @@ impl Dialect for Vpc {
             new["resource_group"] = json!({"id": group.id, "name": group.name, "href": href});
         }
         match of.noun() {
-            "vpc" => networks::complete_dns(call, new),
+            "vpc" => dns::complete_resolver(call, new),
+            "dns_binding" if old.is_none() => dns::check_binding(call, new),
             "address_prefix" if old.is_none() => addresses::check_prefix(call, new),
             "subnet" => networks::complete_subnet(call, of, old, new),
             "reserved_ip" if old.is_none() => addresses::reserve(call, new),
@@ -173,7 +169,10 @@ impl Dialect for Vpc {
             object["subnets"] = subnets.iter().map(reference).collect();
         }
         match noun {
-            "vpc" => networks::show_vpc(call, object),
+            "vpc" => {
+                networks::show_vpc(call, object);
+                dns::count_bindings(call, object);
+            }
             "address_prefix" => object["has_subnets"] = addresses::has_subnets(call, object).into(),
             "subnet" => addresses::show_free(call, object),
             "security_group" => object["rules"] = shown_children(call, "security_group_rule", &id)?,
@@ -240,6 +239,9 @@ impl Dialect for Vpc {
             of.stored(),
             id.rsplit('.').next().unwrap_or_default(),
         )];
+        if let Some(binding) = fields::at(attributes, "dns.0.resolver.0.dns_binding_id").as_str() {
+            claims.push(claim(declared("dns_binding").stored(), binding).if_it_exists());
+        }
         if resource == "ibm_is_network_acl" {
             let inline = |rule| {
                 claim(

@@ -3,6 +3,7 @@
 mod addresses;
 mod attachments;
 mod dialect;
+mod dns;
 mod networks;
 mod regions;
 mod rules;
@@ -34,15 +35,6 @@ pub(super) fn catalog() -> Catalog {
     with_objects(TYPES.catalog(), given)
         .operations([load_balancers])
         .and(behind_stubs(attachments::catalog().and(regions::catalog())))
-}
-
-/// Whether this is the CRN of a VPC that this run made, and that the `reference` view does not show.
-pub(super) fn is_unseen(call: &mut Call<'_>, crn: &str) -> bool {
-    let [_, _, _, _, "is", region, _, _, "vpc", id] = crn.split(':').collect::<Vec<_>>()[..] else {
-        return false;
-    };
-    let (kind, key) = (declared("vpc").stored(), format!("{region}/{id}"));
-    call.ever_existed(kind, &key) && call.reference(kind, &key).is_none()
 }
 
 fn declared(noun: &str) -> &'static Type {

@@ -12,29 +12,9 @@ use crate::{Answer, Call, Error, Problem, View, fields};
 /// The types of which each VPC has a default one.
 pub(super) const DEFAULTS: [&str; 3] = ["network_acl", "routing_table", "security_group"];
 
-/// IBM's own name servers.
-const SYSTEM_SERVERS: [&str; 2] = ["161.26.0.10", "161.26.0.11"];
-
 /// A VPC's default object of one of the [`DEFAULTS`].
 pub(super) fn default_of(call: &mut Call<'_>, noun: &str, vpc: &Value) -> Option<Value> {
     search(call, None, noun, |it| it["squall_default_of"] == *vpc).pop()
-}
-
-pub(super) fn complete_dns(call: &mut Call<'_>, vpc: &mut Value) -> Result<(), Error> {
-    let resolver = match fields::text(vpc, "dns.resolver.type") {
-        "system" => {
-            let servers = SYSTEM_SERVERS.map(|it| json!({"address": it}));
-            json!({"type": "system", "configuration": "default", "servers": servers})
-        }
-        "manual" => {
-            let servers = fields::items(vpc, "dns.resolver.manual_servers");
-            json!({"type": "manual", "manual_servers": servers, "servers": servers})
-        }
-        "delegated" => return Err(call.unserved("it has no DNS resolution bindings")),
-        other => return Err(invalid(format!("The resolver's type cannot be {other}."))),
-    };
-    fields::set(vpc, "dns.resolver", resolver);
-    Ok(())
 }
 
 /// Gives a new VPC its default ACL, routing table and security group, and an address prefix in each zone.
