@@ -2,16 +2,20 @@
 
 use super::ci::GITHUB_REQUEST_URL;
 use super::imds::TOKEN_PATH;
-use super::{CLIENT_ID, SUBSCRIPTION_ID, TENANT_ID};
+use super::{CLIENT_ID, SUBSCRIPTION_ID, TENANT_ID, cli};
 use crate::{Environment, Setup};
+
+pub(super) const CLIENT_SECRET: &str = "fake-client-secret";
 
 const CLIENTS: [&str; 4] = ["azapi", "azuread", "azurerm", "backend.azurerm"];
 
 /// A secret wins over OIDC and managed identity, so one is only added where no client has asked for those.
 pub(super) fn add_credentials(setup: &Setup, environment: &mut Environment) {
     let has_block = |name: &str| setup.blocks.iter().any(|(block, _)| block == name);
+    let uses_azure = CLIENTS.into_iter().any(has_block);
+    cli::sign_in(setup, environment, uses_azure);
     // The Databricks provider reads these variables too, and refuses to choose between two kinds of credential.
-    if has_block("databricks") && !CLIENTS.into_iter().any(has_block) {
+    if has_block("databricks") && !uses_azure {
         return;
     }
     let given = |argument: &str| {
@@ -48,6 +52,6 @@ pub(super) fn add_credentials(setup: &Setup, environment: &mut Environment) {
             environment.set("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "fake-request-token");
         }
     } else if !given("client_secret_file_path") {
-        environment.set("ARM_CLIENT_SECRET", "fake-client-secret");
+        environment.set("ARM_CLIENT_SECRET", CLIENT_SECRET);
     }
 }

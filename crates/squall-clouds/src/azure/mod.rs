@@ -8,6 +8,7 @@ mod arm;
 pub(crate) mod azurerm_suite;
 mod certificate;
 mod ci;
+mod cli;
 mod entra;
 mod environment;
 mod graph;

@@ -58,3 +58,21 @@ fn a_secret_never_displaces_the_way_that_a_client_asks_for() {
     );
     assert_eq!(chosen(&backend, &["ARM_OIDC_TOKEN"]), ["ARM_USE_OIDC"]);
 }
+
+#[test]
+fn the_azure_cli_is_signed_in_where_the_configuration_may_run_it() {
+    let files = |provider: &str, auth_type: &str, resource_type: &str| {
+        let mut setup = Setup::default();
+        let block = [("auth_type".to_owned(), Some(auth_type.to_owned()))];
+        setup.blocks.push((provider.to_owned(), block.into()));
+        setup.types.insert(resource_type.to_owned());
+        Clouds::builtin().environment(&setup).files
+    };
+    let profile = ".azure/azureProfile.json";
+    assert!(
+        files("azurerm", "", "external")[profile].contains(squall_clouds::azure::SUBSCRIPTION_ID)
+    );
+    assert!(files("databricks", "azure-cli", "databricks_user").contains_key(profile));
+    assert!(!files("azurerm", "", "azurerm_subnet").contains_key(profile));
+    assert!(!files("databricks", "pat", "external").contains_key(profile));
+}
