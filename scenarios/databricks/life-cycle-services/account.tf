@@ -59,3 +59,11 @@ resource "databricks_mws_log_delivery" "audit" {
   log_type                 = "AUDIT_LOGS"
   output_format            = "JSON"
 }
+
+resource "databricks_disable_legacy_features_setting" "all" {
+  provider = databricks.account
+
+  disable_legacy_features {
+    value = var.revision == 1
+  }
+}

@@ -59,3 +59,32 @@ resource "databricks_grant" "eu" {
   principal  = databricks_service_principal.ci.application_id
   privileges = slice(["USE_SCHEMA", "SELECT"], 0, var.revision)
 }
+
+resource "databricks_system_schema" "audit" {
+  schema = var.revision == 1 ? "access" : "lineage"
+}
+
+resource "databricks_share" "sales" {
+  name = "sales"
+
+  object {
+    name             = databricks_volume.raw.id
+    data_object_type = "VOLUME"
+    comment          = local.comment
+  }
+}
+
+resource "databricks_recipient" "partner" {
+  name                = "partner"
+  authentication_type = "TOKEN"
+  comment             = local.comment
+}
+
+resource "databricks_grants" "share" {
+  share = databricks_share.sales.name
+
+  grant {
+    principal  = databricks_recipient.partner.name
+    privileges = ["SELECT"]
+  }
+}

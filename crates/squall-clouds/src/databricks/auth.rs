@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use super::{USER_NAME, WORKSPACE_HOST, account, op, required, text, tokens};
+use super::{USER_NAME, WORKSPACE_HOST, account, op, provider, required, text, tokens};
 use crate::{Answer, Call, Catalog, Checked, Error, Operation, Reply, Request, TokenKind, View};
 
 const OAUTH: &str = "databricks.oauth";
@@ -42,6 +42,7 @@ pub(super) fn catalog() -> Catalog {
             Operation::new("databricks.azure.GetWorkspace", get_azure_workspace).route(resource),
         ])
         .data_sources(["databricks_current_config"])
+        .data_sources(provider::COMPUTED_DATA_SOURCES.iter().copied())
         .tokens([TokenKind::new(OAUTH, Duration::from_secs(3600))
             .fresh(|call| call.issue(OAUTH, None, json!({"sub": CLIENT_ID})).token)
             .symptom("Invalid access token")
@@ -65,9 +66,35 @@ pub(super) fn authenticate(call: &mut Call<'_>) -> Result<Value, Error> {
             return Err(Error::new(401, "401", message));
         }
     };
+    check_host(call)?;
     let workspace = account::workspace_at(call);
     account::check_ready(call, &workspace)?;
     Ok(json!({"workspace": workspace, "name": name}))
+}
+
+/// Refuses a call of a workspace at the account's host, and a call of the account at a workspace's. A unified host
+/// answers both, and so does the plain port, which stands for every host.
+fn check_host(call: &mut Call<'_>) -> Result<(), Error> {
+    let Request { host, path, .. } = call.request;
+    let account_id = text(&call.params["account_id"]);
+    let is_for_account = !account_id.is_empty() && path.contains("/accounts/");
+    if call.request.direct
+        || !host.contains("databricks.")
+        || is_for_account == is_account_host(call.request)
+        || account::is_unified_host(call)
+    {
+        return Ok(());
+    }
+    let (api, at) = match is_for_account {
+        true => ("the account", "a workspace"),
+        false => ("a workspace", "the account"),
+    };
+    let message = format!("{path} is an API of {api}, but {host} is the host of {at}.");
+    Err(Error::new(400, "BAD_REQUEST", message))
+}
+
+fn is_account_host(request: &Request) -> bool {
+    request.host.starts_with("accounts.") || request.host.starts_with("accounts-dod.")
 }
 
 fn bearer_of(call: &mut Call<'_>, token: &Checked) -> Result<String, Error> {
@@ -127,15 +154,13 @@ pub(super) fn cloud_of(request: &Request) -> &'static str {
 fn get_metadata(call: &mut Call<'_>) -> Answer {
     let (origin, cloud) = (origin(call.request), cloud_of(call.request));
     let is_unified = account::is_unified_host(call);
-    Ok(Reply::ok(
-        if is_unified || call.request.host.starts_with("accounts") {
-            let host_type = if is_unified { "unified" } else { "account" };
-            json!({"host_type": host_type, "cloud": cloud, "oidc_endpoint": origin + "/oidc/accounts/{account_id}"})
-        } else {
-            let id = account::workspace_at(call);
-            json!({"host_type": "workspace", "cloud": cloud, "oidc_endpoint": origin + "/oidc", "workspace_id": id})
-        },
-    ))
+    Ok(Reply::ok(if is_unified || is_account_host(call.request) {
+        let host_type = if is_unified { "unified" } else { "account" };
+        json!({"host_type": host_type, "cloud": cloud, "oidc_endpoint": origin + "/oidc/accounts/{account_id}"})
+    } else {
+        let id = account::workspace_at(call);
+        json!({"host_type": "workspace", "cloud": cloud, "oidc_endpoint": origin + "/oidc", "workspace_id": id})
+    }))
 }
 
 fn get_endpoints(call: &mut Call<'_>) -> Answer {
@@ -164,6 +189,7 @@ fn create_token(call: &mut Call<'_>) -> Answer {
         ));
     }
     let client = basic_user(call.request).or(call.maybe("client_id")?);
+    let client = client.filter(|client| account::admits(call, client));
     let client =
         client.ok_or_else(|| Error::new(401, "invalid_client", "Client authentication failed"))?;
     let issued = call.issue(OAUTH, None, json!({"sub": client}));

@@ -1,12 +1,15 @@
 //! A host and a credential for the provider blocks that have none.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{ACCOUNT_HOST, ACCOUNT_ID, WORKSPACE_HOST, auth};
 use crate::{Environment, Setup};
 
 const PROVIDER: &str = "databricks";
 const TOKEN: &str = "dapi-squall";
+
+/// The arguments of a `provider` block.
+type Block = BTreeMap<String, Option<String>>;
 
 /// A way to sign in.
 struct Method {
@@ -55,7 +58,7 @@ const METHODS: [Method; 4] = [
 ];
 
 /// Variables reach every block, and the provider refuses a block with two ways to sign in. So a bare block gets the
-/// way that the others use, and nothing if they differ.
+/// way that the others use. If they differ it gets the default profile, which only a block with no host reads.
 pub(super) fn add_credentials(setup: &Setup, environment: &mut Environment) {
     let chosen = |method: &&Method| {
         setup.has_argument(PROVIDER, method.arguments)
@@ -85,21 +88,11 @@ pub(super) fn add_credentials(setup: &Setup, environment: &mut Environment) {
             .for_each(|name| environment.set("DATABRICKS_AUTH_TYPE", *name));
     }
 
-    let blocks = || {
-        setup
-            .blocks
-            .iter()
-            .filter(|(name, _)| name == PROVIDER)
-            .map(|(_, block)| block)
-    };
-    let only_for_accounts = setup
-        .types
-        .iter()
-        .any(|name| name.starts_with("databricks_mws_"));
-    let at_account = blocks()
-        .any(|block| block.contains_key("account_id") && !block.contains_key("host"))
-        || only_for_accounts && blocks().count() <= 1 && !setup.has_variable(&["DATABRICKS_HOST"]);
-    let host = format!(
+    let at_account = is_for_account(setup);
+    if at_account || names_account_host(setup) {
+        environment.set("DATABRICKS_ACCOUNT_ID", ACCOUNT_ID);
+    }
+    let mut host = format!(
         "https://{}",
         if at_account {
             ACCOUNT_HOST
@@ -107,17 +100,22 @@ pub(super) fn add_credentials(setup: &Setup, environment: &mut Environment) {
             WORKSPACE_HOST
         }
     );
-    if at_account
-        || setup
-            .values(PROVIDER, "host")
-            .any(|host| host.contains("accounts."))
-    {
-        environment.set("DATABRICKS_ACCOUNT_ID", ACCOUNT_ID);
+    // The provider signs in through Entra ID only at a host in Azure.
+    if method.is_some_and(|it| it.arguments == ENTRA.arguments) {
+        host = host.replace("cloud.databricks.com", "azuredatabricks.net");
     }
-    let profiles: BTreeSet<_> = setup
+
+    let has_any =
+        |block: &Block, names: &[&str]| names.iter().any(|name| block.contains_key(*name));
+    let signs_in = |block: &Block| {
+        block.contains_key("auth_type") || METHODS.iter().any(|it| has_any(block, it.arguments))
+    };
+    let has_variables = METHODS.iter().any(|it| setup.has_variable(it.variables));
+    let by_profile = method.is_none() && !has_variables && !without_host(setup).any(signs_in);
+    let profiles = setup
         .values(PROVIDER, "profile")
-        .filter(|name| !name.contains(['\n', ']']))
-        .collect();
+        .filter(|name| !name.contains(['\n', ']']));
+    let profiles = BTreeSet::from_iter(profiles.chain(by_profile.then_some("DEFAULT")));
     if !profiles.is_empty() {
         let sections = profiles
             .iter()
@@ -127,16 +125,42 @@ pub(super) fn add_credentials(setup: &Setup, environment: &mut Environment) {
             .insert(".databrickscfg".to_owned(), sections.collect());
     }
     // A block that signs in through Entra ID can ask Resource Manager for its host, and a variable would preempt that.
-    let asks_for_host = blocks().any(|block| {
-        let through_entra = ENTRA
-            .arguments
-            .iter()
-            .any(|argument| block.contains_key(*argument));
-        through_entra
-            && block.contains_key("azure_workspace_resource_id")
-            && !block.contains_key("host")
+    let asks_for_host = without_host(setup).any(|block| {
+        has_any(block, ENTRA.arguments) && block.contains_key("azure_workspace_resource_id")
     });
-    if !asks_for_host {
+    if !asks_for_host && !by_profile {
         environment.set("DATABRICKS_HOST", host);
     }
+}
+
+fn blocks(setup: &Setup) -> impl Iterator<Item = &Block> {
+    let own = setup.blocks.iter().filter(|(name, _)| name == PROVIDER);
+    own.map(|(_, block)| block)
+}
+
+fn without_host(setup: &Setup) -> impl Iterator<Item = &Block> {
+    blocks(setup).filter(|block| !block.contains_key("host"))
+}
+
+fn names_account_host(setup: &Setup) -> bool {
+    setup
+        .values(PROVIDER, "host")
+        .any(|host| host.contains("accounts."))
+}
+
+/// Whether a block with no host is meant for the account: it has the account's id, or the configuration has resources
+/// of the account and no other block for them.
+fn is_for_account(setup: &Setup) -> bool {
+    let uses_account = setup
+        .types
+        .iter()
+        .any(|name| name.starts_with("databricks_mws_"));
+    let has_account_block =
+        names_account_host(setup) || setup.has_argument(PROVIDER, &["account_id"]);
+    let has_a_bare_one = blocks(setup).count() <= 1 || without_host(setup).count() > 0;
+    without_host(setup).any(|block| block.contains_key("account_id"))
+        || uses_account
+            && !has_account_block
+            && has_a_bare_one
+            && !setup.has_variable(&["DATABRICKS_HOST"])
 }

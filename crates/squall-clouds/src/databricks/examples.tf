@@ -428,6 +428,47 @@ resource "databricks_workspace_network_option" "example" {
   network_policy_id = databricks_account_network_policy.example.network_policy_id
 }
 
+resource "databricks_disable_legacy_features_setting" "example" {
+  disable_legacy_features {
+    value = true
+  }
+}
+
+resource "databricks_system_schema" "example" {
+  schema = "access"
+}
+
+resource "databricks_share" "example" {
+  name = "example"
+}
+
+resource "databricks_recipient" "example" {
+  name                = "example"
+  authentication_type = "TOKEN"
+}
+
+resource "databricks_sql_query" "example" {
+  data_source_id = databricks_sql_endpoint.example.data_source_id
+  name           = "example"
+  query          = "SELECT 1"
+}
+
+resource "databricks_sql_visualization" "example" {
+  query_id = databricks_sql_query.example.id
+  type     = "table"
+  name     = "example"
+  options  = jsonencode({})
+}
+
+resource "databricks_sql_dashboard" "example" {
+  name = "example"
+}
+
+resource "databricks_sql_widget" "example" {
+  dashboard_id     = databricks_sql_dashboard.example.id
+  visualization_id = databricks_sql_visualization.example.id
+}
+
 data "databricks_current_user" "example" {}
 
 data "databricks_spark_version" "example" {}

@@ -134,7 +134,7 @@ impl Cloud for Databricks {
             message,
             ..
         } = error;
-        let body = match op {
+        let mut body = match op {
             _ if error
                 .detail
                 .as_deref()
@@ -156,6 +156,9 @@ impl Cloud for Databricks {
             }),
             _ => json!({"error_code": code, "message": message}),
         };
+        if let Some(details) = error.detail.as_deref().and_then(|it| it.get("details")) {
+            body["details"] = details.clone();
+        }
         Response::json(*status, &body)
     }
 

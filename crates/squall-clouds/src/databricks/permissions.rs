@@ -29,6 +29,7 @@ const CLUSTER_LEVELS: &[&str] = &["CAN_ATTACH_TO", "CAN_RESTART", "CAN_MANAGE"];
 const JOB_LEVELS: &[&str] = &["CAN_VIEW", "CAN_MANAGE_RUN", OWNER, "CAN_MANAGE"];
 const PIPELINE_LEVELS: &[&str] = &["CAN_VIEW", "CAN_RUN", OWNER, "CAN_MANAGE"];
 const WAREHOUSE_LEVELS: &[&str] = &["CAN_VIEW", "CAN_MONITOR", "CAN_USE", OWNER, "CAN_MANAGE"];
+const SQL_LEVELS: &[&str] = &["CAN_VIEW", "CAN_READ", "CAN_RUN", "CAN_EDIT", "CAN_MANAGE"];
 const POOL_LEVELS: &[&str] = &["CAN_ATTACH_TO", "CAN_MANAGE"];
 
 /// An object that can have an owner has exactly one, who is at first its creator.
@@ -53,7 +54,7 @@ const fn securable(
 }
 
 #[rustfmt::skip]
-const SECURABLES: [Securable; 11] = [
+const SECURABLES: [Securable; 13] = [
     securable(("directories", "directory"), workspace::DIRECTORY.name(), "object_id", FILE_LEVELS),
     securable(("notebooks", "notebook"), workspace::NOTEBOOK.name(), "object_id", FILE_LEVELS),
     securable(("files", "file"), workspace::FILE.name(), "object_id", FILE_LEVELS),
@@ -64,6 +65,8 @@ const SECURABLES: [Securable; 11] = [
     securable(("jobs", "job"), jobs::JOB, "job_id", JOB_LEVELS),
     securable(("pipelines", "pipelines"), "databricks.pipelines.pipeline", "pipeline_id", PIPELINE_LEVELS),
     securable(("warehouses", "warehouses"), sql::WAREHOUSE, "id", WAREHOUSE_LEVELS),
+    securable(("queries", "query"), "databricks.sql.query", "id", SQL_LEVELS),
+    securable(("dbsql-dashboards", "dashboard"), "databricks.sql.dashboard", "id", SQL_LEVELS),
     securable(("authorization", "tokens"), "", "", &["CAN_USE", "CAN_MANAGE"]),
 ];
 

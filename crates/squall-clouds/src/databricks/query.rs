@@ -15,6 +15,7 @@ const HONOURED: &[(&str, &[&str])] = &[
     ("catalog.GetBindings", PAGING),
     ("catalog.GetGrants", PAGING),
     ("catalog.GetGrants", &["principal"]),
+    ("catalog.GetShareGrants", PAGING),
     ("catalog.ListMetastores", PAGING),
     ("clusters.GetCluster", &["cluster_id"]),
     ("clusters.ListClusters", PAGING),

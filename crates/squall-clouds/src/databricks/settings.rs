@@ -6,11 +6,13 @@ use std::net::Ipv4Addr;
 use serde_json::{Map, Value, json};
 
 use super::types::{Change, Logic};
-use super::{claim, invalid, key, op, required};
+use super::{claim, invalid, key, not_found, op, required};
+use crate::table::Type;
 use crate::{Answer, Call, Catalog, Error, Kind, Object, Reply, Resource, View, fields};
 
 const CONF: Kind<String> = Kind::new("databricks.settings.workspace_conf");
 const NAMESPACE: Kind = Kind::new("databricks.settings.default_namespace");
+const NAMESPACE_ETAG: Kind = Kind::new("databricks.settings.default_namespace_etag");
 
 /// The keys of the workspace's configuration that the provider's exporter knows.
 const CONF_KEYS: &str = "customerApprovedWSLoginExpirationTime enable-X-Content-Type-Options enable-X-Frame-Options \
@@ -49,7 +51,11 @@ pub(super) fn catalog() -> Catalog {
                 delete_namespace,
             ),
         ])
-        .objects([Object::new(CONF).bookkeeping(), Object::new(NAMESPACE)])
+        .objects([
+            Object::new(CONF).bookkeeping(),
+            Object::new(NAMESPACE),
+            Object::new(NAMESPACE_ETAG).bookkeeping(),
+        ])
         .resources([
             Resource::new("databricks_workspace_conf", CONF, |_| Vec::new()),
             Resource::new("databricks_default_namespace_setting", NAMESPACE, |_| {
@@ -90,20 +96,68 @@ fn set_conf(call: &mut Call<'_>) -> Answer {
     Ok(Reply::empty(204))
 }
 
+/// A write must have the etag of the last one, if there was one. The error holds that etag, and clients try again.
+fn check_etag(call: &Call<'_>, latest: &Value) -> Result<(), Error> {
+    let sent = [&call.params["setting"]["etag"], &call.params["etag"]];
+    if latest.is_null() || sent.contains(&latest) || call.request.method.is_empty() {
+        return Ok(());
+    }
+    let info = json!({
+        "@type": "type.googleapis.com/google.rpc.ErrorInfo",
+        "reason": "RESOURCE_CONFLICT",
+        "domain": "databricks.com",
+        "metadata": {"etag": latest},
+    });
+    let error = Error::new(
+        409,
+        "RESOURCE_CONFLICT",
+        "The setting has changed since this etag.",
+    );
+    Err(error.with_detail(json!({"details": [info]})))
+}
+
+/// The settings in `types/settings.toml`.
+pub(super) struct Settings;
+
+impl Logic for Settings {
+    fn before_save(
+        &self,
+        call: &mut Call<'_>,
+        change: Change<'_>,
+        _: &mut Value,
+    ) -> Result<(), Error> {
+        change
+            .old
+            .map_or(Ok(()), |old| check_etag(call, &old["etag"]))
+    }
+
+    fn on_delete(&self, call: &mut Call<'_>, _: &Type, setting: &Value) -> Result<(), Error> {
+        check_etag(call, &setting["etag"])
+    }
+}
+
 fn load_namespace(call: &mut Call<'_>, view: Option<View>) -> Result<Value, Error> {
     let setting = call.read(view, NAMESPACE, &key(call, "default"));
-    setting.ok_or_else(|| Error::new(404, "NOT_FOUND", "The default namespace is not set."))
+    setting.ok_or_else(|| not_found("The default namespace is not set."))
 }
 
 fn get_namespace(call: &mut Call<'_>) -> Answer {
     load_namespace(call, Some(View::Get)).map(Reply::ok)
 }
 
-/// The last write wins, whatever its etag.
+/// Checks the etag of a write to the default namespace, and returns the next. It outlasts a deletion.
+fn renew_etag(call: &mut Call<'_>) -> Result<Value, Error> {
+    let id = key(call, "default");
+    let latest = call.newest(NAMESPACE_ETAG, &id).unwrap_or_default();
+    check_etag(call, &latest)?;
+    let next = call.hex(24).into();
+    call.put(NAMESPACE_ETAG, &id, &next);
+    Ok(next)
+}
+
 fn update_namespace(call: &mut Call<'_>) -> Answer {
     let value = required(call, "setting.namespace.value")?;
-    let setting =
-        json!({"etag": call.hex(24), "setting_name": "default", "namespace": {"value": value}});
+    let setting = json!({"etag": renew_etag(call)?, "setting_name": "default", "namespace": {"value": value}});
     call.put(NAMESPACE, &key(call, "default"), &setting);
     Ok(Reply::ok(setting))
 }
@@ -111,7 +165,7 @@ fn update_namespace(call: &mut Call<'_>) -> Answer {
 fn delete_namespace(call: &mut Call<'_>) -> Answer {
     load_namespace(call, None)?;
     call.delete(NAMESPACE, &key(call, "default"));
-    Ok(Reply::ok(json!({"etag": call.hex(24)})))
+    Ok(Reply::ok(json!({"etag": renew_etag(call)?})))
 }
 
 pub(super) struct IpAccessLists;

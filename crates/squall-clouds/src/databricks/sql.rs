@@ -1,4 +1,4 @@
-//! What SQL warehouses have beyond their rows in `types/compute.toml`.
+//! What warehouses, queries and dashboards have beyond their rows in `types/compute.toml` and `types/dashboards.toml`.
 
 use serde_json::{Value, json};
 
@@ -36,6 +36,33 @@ fn list_data_sources(call: &mut Call<'_>) -> Answer {
         json!({"id": it["data_source_id"], "name": it["name"], "warehouse_id": it["id"], "endpoint_id": it["id"]})
     });
     Ok(Reply::ok(sources.collect()))
+}
+
+/// The objects of a kind that have the id of their owner in a field.
+fn parts(call: &mut Call<'_>, kind: &str, field: &str, owner: &Value) -> Vec<Value> {
+    let is_part = |it: &Value| it[field] == owner["id"];
+    let found = TYPES
+        .get(kind)
+        .scan(call, Some(View::Get), &key(call, ""), is_part);
+    found.into_iter().map(|(_, part)| part).collect()
+}
+
+pub(super) struct Queries;
+
+impl Logic for Queries {
+    fn show(&self, call: &mut Call<'_>, query: &mut Value) {
+        query["visualizations"] =
+            parts(call, "databricks.sql.visualization", "query_id", query).into();
+    }
+}
+
+pub(super) struct Dashboards;
+
+impl Logic for Dashboards {
+    fn show(&self, call: &mut Call<'_>, dashboard: &mut Value) {
+        dashboard["widgets"] =
+            parts(call, "databricks.sql.widget", "dashboard_id", dashboard).into();
+    }
 }
 
 pub(super) struct WarehouseConfig;

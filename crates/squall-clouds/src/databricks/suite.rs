@@ -21,6 +21,7 @@ const NAMES: &[(&str, &str)] = &[
     ("TEST_ACCOUNT_ID", ACCOUNT_ID),
     ("TEST_PREFIX", "squall"),
     ("TEST_GLOBAL_METASTORE_ID", "aws:us-east-1:00000000-0000-4000-8000-000000000002"),
+    ("TEST_RECIPIENT_GLOBAL_METASTORE_ID", "aws:us-east-1:00000000-0000-4000-8000-000000000004"),
     ("TEST_VPC_ID", "vpc-00000001"),
 ];
 
@@ -50,6 +51,8 @@ const AZURE_NAMES: &[(&str, &str)] = &[
 
 #[rustfmt::skip]
 const GCP_NAMES: &[(&str, &str)] = &[
+    // Some tests take this as the sign of Google Cloud. It holds no credential.
+    ("GOOGLE_CREDENTIALS", "{}"),
     ("GOOGLE_PROJECT", "squall"),
     ("GOOGLE_REGION", "us-central1"),
     ("TEST_GCP_KMS_KEY_ID", "projects/squall/locations/us-central1/keyRings/squall/cryptoKeys/squall"),
@@ -84,6 +87,7 @@ pub(super) fn set_up(given: &BTreeMap<String, String>, suite: &mut SuiteSetup) {
     suite.set("DATABRICKS_HOST", format!("https://{host}"));
     suite.set("TEST_WORKSPACE_URL", format!("https://{workspace_host}"));
     // The tests take their caller for a service principal.
+    suite.set("DATABRICKS_AUTH_TYPE", "oauth-m2m");
     suite.set("DATABRICKS_CLIENT_ID", auth::CLIENT_ID);
     suite.set("DATABRICKS_CLIENT_SECRET", "squall");
     // Tests that change a setting of the whole workspace take turns, through a file in it.
@@ -142,6 +146,13 @@ fn add_account(suite: &mut SuiteSetup, first_host: &str) {
     suite.set("UNIFIED_HOST", format!("https://{UNIFIED_HOST}"));
     suite.give("databricks.account.host", json!({"unified": UNIFIED_HOST}));
     suite.give("databricks.catalog.catalog", json!({"name": "main"}));
+    suite.give(
+        "databricks.catalog.storage_credential",
+        json!({"name": "squall"}),
+    );
+    let location =
+        json!({"name": "squall", "url": "s3://squall-shared", "credential_name": "squall"});
+    suite.give("databricks.catalog.external_location", location);
 
     for (variable, name) in [
         ("TEST_DATA_ENG_GROUP", "data-engineers"),

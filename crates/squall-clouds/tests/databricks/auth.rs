@@ -158,11 +158,106 @@ fn a_block_is_never_given_a_second_way_to_sign_in() {
         "AUTH_TYPE CLIENT_ID CLIENT_SECRET HOST"
     );
     assert_eq!(equipped(&[&["client_id"], &["token"]]), "HOST");
+    // A block that is bare, or left out, then reads the default profile, which a host in a variable would prevent.
+    assert_eq!(
+        equipped(&[&["host", "client_id"], &["host", "token"]]),
+        ".databrickscfg"
+    );
     assert_eq!(
         equipped(&[
             &["azure_use_msi", "azure_workspace_resource_id"],
             &["host", "token"]
         ]),
         ""
+    );
+}
+
+#[test]
+fn only_a_unified_host_answers_for_both_the_account_and_a_workspace() {
+    let mut fake = Fake::new();
+    fake.give(
+        "databricks.account.host",
+        json!({"unified": "acme.databricks.com"}),
+    );
+    for (host, statuses) in [
+        ("accounts.cloud.databricks.com", [200, 400]),
+        ("accounts.azuredatabricks.net", [200, 400]),
+        ("accounts-team.cloud.databricks.com", [400, 200]),
+        ("adb-1.1.azuredatabricks.net", [400, 200]),
+        ("acme.databricks.com", [200, 200]),
+    ] {
+        fake.host = host.to_owned();
+        let paths = ["accounts/a/scim/v2/Groups", "preview/scim/v2/Me"];
+        let replies = paths.map(|path| fake.send(&format!("GET /api/2.0/{path}"), Value::Null));
+        assert_eq!(replies.map(|it| it.0), statuses, "{host}");
+    }
+    fake.host = "accounts.cloud.databricks.com".to_owned();
+    assert_eq!(
+        fake.refused(
+            "POST /workspace/mkdirs",
+            json!({"path": "/a", "account_id": "a"})
+        ),
+        "400 /api/2.0/workspace/mkdirs is an API of a workspace, but accounts.cloud.databricks.com is the host of the account."
+    );
+}
+
+#[test]
+fn a_bare_block_gets_the_accounts_host_unless_another_block_is_for_the_account() {
+    let host_beside = |other_host: &str| {
+        let (mut setup, mut environment) = (Setup::default(), Environment::default());
+        let other = BTreeMap::from([("host".to_owned(), Some(other_host.to_owned()))]);
+        setup
+            .blocks
+            .extend([other, BTreeMap::new()].map(|block| ("databricks".to_owned(), block)));
+        setup.types.insert("databricks_mws_networks".to_owned());
+        Databricks.add_credentials(&setup, &mut environment);
+        environment.variables["DATABRICKS_HOST"].clone()
+    };
+    let [account, workspace] =
+        ["accounts", "dbc-squall"].map(|it| format!("https://{it}.cloud.databricks.com"));
+    assert_eq!(host_beside(&workspace), account);
+    assert_eq!(host_beside(&account), workspace);
+}
+
+#[test]
+fn a_service_principal_of_the_account_signs_in_to_a_new_workspace_once_it_is_seen_there() {
+    let mut fake = Fake::new();
+    let sent = json!({"workspace_name": "a", "deployment_name": "a"});
+    let workspace = fake.ok("POST /accounts/a/workspaces", sent)["workspace_id"].take();
+    let id = fake.make(
+        "/accounts/a/scim/v2/ServicePrincipals",
+        json!({"applicationId": "ci"}),
+    );
+    let sign_in = |fake: &mut Fake, client: &str| {
+        let request = Request::new("POST", "https://a.cloud.databricks.com/oidc/v1/token")
+            .with_header("content-type", "application/x-www-form-urlencoded")
+            .with_body(format!("grant_type=client_credentials&client_id={client}"));
+        fake.world.exchange(request).status
+    };
+    assert_eq!(
+        [sign_in(&mut fake, "ci"), sign_in(&mut fake, "from-outside")],
+        [401, 200]
+    );
+    fake.lag("databricks.scim.service_principal", "databricks.oauth");
+    let path = format!("/accounts/a/workspaces/{workspace}");
+    fake.ok(&format!("POST {path}/metastores/m"), json!({}));
+    fake.ok(
+        &format!("PUT {path}/permissionassignments/principals/{id}"),
+        json!({"permissions": ["USER"]}),
+    );
+    assert_eq!(sign_in(&mut fake, "ci"), 401);
+    fake.wait(20);
+    assert_eq!(sign_in(&mut fake, "ci"), 200);
+}
+
+#[test]
+fn a_block_that_signs_in_through_entra_gets_a_host_in_azure() {
+    let (mut setup, mut environment) = (Setup::default(), Environment::default());
+    let block = BTreeMap::from([("auth_type".to_owned(), Some("azure-cli".to_owned()))]);
+    setup.blocks.push(("databricks".to_owned(), block));
+    Databricks.add_credentials(&setup, &mut environment);
+    assert_eq!(
+        environment.variables["DATABRICKS_HOST"],
+        "https://dbc-squall.azuredatabricks.net"
     );
 }

@@ -48,6 +48,44 @@ fn the_list_of_clusters_is_filtered_sorted_and_paged() {
 }
 
 #[test]
+fn a_cluster_has_the_fields_that_the_service_fills_in() {
+    let mut fake = Fake::new();
+    let disks = json!({"ebs_volume_type": "GENERAL_PURPOSE_SSD", "ebs_volume_count": 1, "ebs_volume_size": 100});
+    let spec = json!({"spark_version": "v", "node_type_id": "n", "aws_attributes": disks, "autotermination_minutes": 20});
+    let id = fake.ok("POST /clusters/create", spec);
+    fake.wait(3600);
+    let read = fake.ok("GET /clusters/get", id);
+    let disk_type = json!({"ebs_volume_type": "GENERAL_PURPOSE_SSD"});
+    assert_eq!(
+        read["disk_spec"],
+        json!({"disk_type": disk_type, "disk_count": 1, "disk_size": 100})
+    );
+    assert_eq!(read["aws_attributes"]["availability"], "SPOT_WITH_FALLBACK");
+    assert_eq!(read["driver_instance_source"], json!({"node_type_id": "n"}));
+    assert_eq!(read["termination_reason"]["code"], "INACTIVITY");
+    let [start, end] = ["start_time", "terminated_time"].map(|it| read[it].as_i64().unwrap());
+    assert_eq!((end - start) / 1000, 2 * 60 + 20 * 60 + 10);
+
+    fake.host = "adb-1.1.azuredatabricks.net".to_owned();
+    let id = fake.ok(
+        "POST /clusters/create",
+        json!({"spark_version": "v", "instance_pool_id": "p"}),
+    );
+    fake.ok("POST /clusters/delete", id.clone());
+    let read = fake.ok("GET /clusters/get", id);
+    assert_eq!(
+        (&read["disk_spec"], &read["aws_attributes"]),
+        (&json!({}), &Value::Null)
+    );
+    assert_eq!(read["azure_attributes"]["availability"], "ON_DEMAND_AZURE");
+    assert_eq!(
+        read["driver_instance_source"],
+        json!({"instance_pool_id": "p"})
+    );
+    assert_eq!(read["termination_reason"]["code"], "USER_REQUEST");
+}
+
+#[test]
 fn a_runtime_with_scala_2_13_is_on_offer() {
     let keys = column(
         &Fake::new().get("/clusters/spark-versions")["versions"],

@@ -70,6 +70,18 @@ fn furnished() -> Fake {
             "catalog.external_location",
             json!({"name": "1", "url": "s3://a", "credential_name": "1"}),
         ),
+        ("catalog.share", json!({"name": "1"})),
+        (
+            "catalog.recipient",
+            json!({"name": "1", "authentication_type": "TOKEN"}),
+        ),
+        ("sql.query", json!({"id": "1", "name": "a"})),
+        (
+            "sql.visualization",
+            json!({"id": "1", "query_id": "1", "type": "CHART"}),
+        ),
+        ("sql.dashboard", json!({"id": "1", "name": "a"})),
+        ("sql.widget", json!({"id": "1", "dashboard_id": "1"})),
         ("dbfs.file", json!({"path": "/a/n"})),
         ("jobs.job", json!({"job_id": 1})),
         (
@@ -122,6 +134,8 @@ fn sound_body() -> Value {
         "volume_type": "MANAGED", "table_type": "MANAGED", "purpose": "SERVICE", "connection_type": "MYSQL",
         "credential_name": "1", "changes": [{"principal": "a", "add": ["SELECT"]}], "add": [{"workspace_id": 1}],
         "workspace_name": "b", "network_name": "b", "region": "r", "setting": {"namespace": {"value": "v"}},
+        "query_id": "1", "type": "CHART", "dashboard_id": "1", "authentication_type": "TOKEN",
+        "updates": [{"action": "ADD", "data_object": {"name": "1.1", "data_object_type": "SCHEMA"}}],
         "rule_set": {"name": "b", "etag": "0"}, "use_cases": ["STORAGE"], "vpc_endpoint_name": "b",
         "Operations": [{"op": "add", "path": "entitlements", "value": [{"value": "e"}]}]
     }"#;
@@ -171,7 +185,11 @@ fn request(route: &str, mut capture: impl FnMut(&str) -> &'static str, body: Str
             }
         })
         .collect();
-    let url = parts.join("/").replace("*databricks.*", "x.databricks.com");
+    let host = match route.contains("{account_id}") {
+        true => "accounts.databricks.com",
+        false => "x.databricks.com",
+    };
+    let url = parts.join("/").replace("*databricks.*", host);
     Request::new(method, &url)
         .with_header("authorization", "Bearer t")
         .with_body(body)

@@ -1,7 +1,7 @@
 //! What holds for every kind of object: it lags, it has findings, and what it names can lag.
 
 use serde_json::{Value, json};
-use squall_clouds::Managed;
+use squall_clouds::{Advice, Managed};
 
 use crate::{Fake, UNITY};
 
@@ -79,6 +79,10 @@ fn samples() -> Vec<Sample> {
         rest("catalog.credential", "credential", &unity("credentials"), "name", json!({"name": "a", "purpose": "SERVICE"})),
         rest("catalog.external_location", "external_location", &unity("external-locations"), "name", json!({"name": "a", "url": "s3://a", "credential_name": "given"})),
         rest("catalog.connection", "connection", &unity("connections"), "name", json!({"name": "a", "connection_type": "MYSQL"})),
+        rest("catalog.share", "share", &unity("shares"), "name", json!({"name": "a"})),
+        rest("catalog.recipient", "recipient", &unity("recipients"), "name", json!({"name": "a", "authentication_type": "TOKEN"})),
+        rest("sql.query", "sql_query", "/preview/sql/queries", "id", json!({"name": "a"})),
+        rest("sql.dashboard", "sql_dashboard", "/preview/sql/dashboards", "id", json!({"name": "a"})),
         rest("account.workspace", "mws_workspaces", "/accounts/a/workspaces", "workspace_id", json!({"workspace_name": "a"})),
         rest("account.network", "mws_networks", "/accounts/a/networks", "network_id", json!({"network_name": "a"})),
         rest("account.storage_configuration", "mws_storage_configurations", "/accounts/a/storage-configurations", "storage_configuration_id", json!({"storage_configuration_name": "a", "root_bucket_info": {"bucket_name": "a"}})),
@@ -171,6 +175,60 @@ fn an_object_is_an_orphan_without_its_resource_and_a_ghost_once_deleted() {
     }
 }
 
+/// The `id` of the block that would import the one orphan as a resource of this type.
+fn import_id(fake: &Fake, resource: &str) -> Option<String> {
+    let orphan = fake.world.audit(&[]).orphans[0].object.to_string();
+    let (kind, key) = orphan.split_once('/').unwrap();
+    let stored = fake.world.store().newest(kind, key).map(AsRef::as_ref);
+    let rows = fake
+        .world
+        .clouds()
+        .catalogs()
+        .flat_map(|(_, it)| &it.advice);
+    Advice::import_id(rows, &format!("databricks_{resource}"), key, stored)
+}
+
+#[test]
+fn an_orphan_is_imported_by_the_id_that_the_provider_documents() {
+    for sample in samples() {
+        let mut fake = furnished();
+        let id = make(&mut fake, &sample);
+        let expected = match sample.resource {
+            "dbfs_file" | "file" | "mws_vpc_endpoint" | "table" => None,
+            "connection" | "storage_credential" => {
+                Some(format!("00000000-0000-4000-8000-000000000001|{id}"))
+            }
+            "workspace_file" => Some("/Shared/a".to_owned()),
+            name if name.starts_with("mws_") => Some(format!("a/{id}")),
+            _ => Some(id),
+        };
+        assert_eq!(
+            import_id(&fake, sample.resource),
+            expected,
+            "{}",
+            sample.kind
+        );
+    }
+    let profile = "arn:aws:iam::123456789012:instance-profile/a";
+    #[rustfmt::skip]
+    let others = [
+        ("directory", "POST /workspace/mkdirs", json!({"path": "/Shared/a"}), Some("/Shared/a")),
+        ("secret_scope", "POST /secrets/scopes/create", json!({"scope": "a/b"}), Some("a/b")),
+        ("instance_profile", "POST /instance-profiles/add", json!({"instance_profile_arn": profile, "skip_validation": true}), Some(profile)),
+        ("metastore_assignment", "POST /accounts/a/workspaces/7/metastores/m", json!({}), Some("7|m")),
+        ("token", "POST /token/create", json!({}), None),
+    ];
+    for (resource, line, body, expected) in others {
+        let mut fake = Fake::new();
+        fake.ok(line, body);
+        assert_eq!(
+            import_id(&fake, resource).as_deref(),
+            expected,
+            "{resource}"
+        );
+    }
+}
+
 #[test]
 fn a_request_is_refused_until_what_it_names_has_spread() {
     let cluster = json!({"spark_version": "v", "instance_pool_id": "ID"});
@@ -191,6 +249,8 @@ fn a_request_is_refused_until_what_it_names_has_spread() {
         ("catalog.storage_credential", "POST UNITY/external-locations", json!({"name": "b", "url": "s3://b", "credential_name": "ID"})),
         ("catalog.external_location", "POST UNITY/catalogs", json!({"name": "b", "storage_root": "s3://a/b"})),
         ("catalog.connection", "POST UNITY/catalogs", json!({"name": "b", "connection_name": "ID"})),
+        ("sql.query", "POST /preview/sql/visualizations", json!({"query_id": "ID", "type": "CHART"})),
+        ("sql.dashboard", "POST /preview/sql/widgets", json!({"dashboard_id": "ID"})),
         ("account.network", workspace, json!({"workspace_name": "b", "network_id": "ID"})),
         ("account.storage_configuration", workspace, json!({"workspace_name": "b", "storage_configuration_id": "ID"})),
         ("account.network_policy", "PUT /accounts/a/workspaces/1/network", json!({"network_policy_id": "ID"})),

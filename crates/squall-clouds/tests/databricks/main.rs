@@ -7,6 +7,7 @@ mod fuzz;
 mod kinds;
 mod other_clouds;
 mod scim;
+mod sharing;
 mod suite;
 mod unity;
 mod workspace;
@@ -46,7 +47,10 @@ impl Fake {
     /// `line` is a method and what follows `/api/2.0`, or a whole path that starts with `/api`.
     fn send(&mut self, line: &str, body: Value) -> (u16, Value) {
         let (method, path) = line.split_once(' ').unwrap();
-        let host = if path.starts_with("/accounts") {
+        let host = if path
+            .trim_start_matches("/preview")
+            .starts_with("/accounts/")
+        {
             ACCOUNT_HOST
         } else {
             &self.host

@@ -76,6 +76,73 @@ fn an_external_location_needs_a_role_that_has_spread() {
     fake.ok(&credentials, credential("b"));
 }
 
+/// Makes an access connector, and returns it with a credential that names it in another case.
+fn make_connector(fake: &mut Fake) -> (Value, Value) {
+    put_in_azure(fake, "", json!({"location": "westeurope"}));
+    let body = json!({"location": "westeurope", "identity": {"type": "SystemAssigned"}});
+    let connector = put_in_azure(
+        fake,
+        "/providers/Microsoft.Databricks/accessConnectors/data",
+        body,
+    );
+    let identity = json!({"access_connector_id": connector["id"].as_str().unwrap().to_uppercase()});
+    (
+        connector,
+        json!({"name": "a", "purpose": "STORAGE", "azure_managed_identity": identity}),
+    )
+}
+
+#[test]
+fn a_credential_needs_an_access_connector_that_has_spread() {
+    for api in ["storage-credentials", "credentials"] {
+        let mut fake = Fake::new();
+        fake.lag("azure.arm.databricks.accessconnectors", "databricks");
+        let (create, (_, credential)) = (format!("POST {UNITY}/{api}"), make_connector(&mut fake));
+        fake.wait(19);
+        let error = fake.refused(&create, credential.clone());
+        assert!(
+            error.starts_with("404") && error.ends_with("/DATA could not be found."),
+            "{error}"
+        );
+        let mut unchecked = credential.clone();
+        (unchecked["name"], unchecked["skip_validation"]) = (json!("b"), json!(true));
+        fake.ok(&create, unchecked);
+        let outside = json!({"access_connector_id": "/subscriptions/other"});
+        fake.ok(
+            &create,
+            json!({"name": "c", "purpose": "STORAGE", "azure_managed_identity": outside}),
+        );
+        fake.wait(1);
+        let made = fake.ok(&create, credential);
+        assert_eq!(made["azure_managed_identity"]["credential_id"], made["id"]);
+    }
+}
+
+#[test]
+fn an_external_location_needs_the_role_of_its_connector_to_have_spread() {
+    let mut fake = Fake::new();
+    fake.lag("azure.arm.authorization.roleassignments", "databricks");
+    let (connector, credential) = make_connector(&mut fake);
+    fake.ok(&format!("POST {UNITY}/storage-credentials"), credential);
+    let blob_contributor =
+        "/providers/Microsoft.Authorization/roleDefinitions/ba92f5b4-2d11-453d-a403-e96b0029c9fe";
+    let properties = json!({"principalId": connector["identity"]["principalId"], "roleDefinitionId": blob_contributor});
+    let path =
+        "/providers/Microsoft.Authorization/roleAssignments/00000000-0000-4000-8000-000000000009";
+    put_in_azure(&mut fake, path, json!({"properties": properties}));
+    let create = format!("POST {UNITY}/external-locations");
+    let location =
+        json!({"name": "a", "url": "abfss://a@b.dfs.core.windows.net/", "credential_name": "a"});
+    fake.wait(19);
+    let error = fake.refused(&create, location.clone());
+    assert!(
+        error.starts_with("403 Azure Managed Identity does not have READ permissions"),
+        "{error}"
+    );
+    fake.wait(1);
+    fake.ok(&create, location);
+}
+
 #[test]
 fn an_instance_profile_needs_to_have_spread_with_its_role() {
     let mut fake = Fake::new();

@@ -39,7 +39,18 @@ fn each_variable_of_a_workspace_names_something_that_is_there() {
         }
         let catalog = fake.get(&format!("{UNITY}/catalogs/main"));
         assert_eq!(catalog["metastore_id"], variables["TEST_METASTORE_ID"]);
+        let location =
+            fake.get(&format!("{UNITY}/external-locations"))["external_locations"][0].take();
+        let credential = location["credential_name"].as_str().unwrap();
+        fake.get(&format!("{UNITY}/storage-credentials/{credential}"));
     }
+}
+
+#[test]
+fn the_tests_for_google_cloud_find_its_variable_and_still_have_one_way_to_sign_in() {
+    let (_, variables) = set_up(&[("CLOUD_ENV", "gcp-ucws")]);
+    assert!(variables.contains_key("GOOGLE_CREDENTIALS"));
+    assert_eq!(variables["DATABRICKS_AUTH_TYPE"], "oauth-m2m");
 }
 
 #[test]

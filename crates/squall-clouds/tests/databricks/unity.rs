@@ -136,3 +136,15 @@ fn a_connection_is_active_and_keeps_its_password_to_itself() {
     assert_eq!(connection["provisioning_info"]["state"], "ACTIVE");
     assert_eq!(connection["options"], json!({"host": "h"}));
 }
+
+#[test]
+fn a_data_access_configuration_is_a_storage_credential_of_the_metastore_in_its_path() {
+    let mut fake = Fake::new();
+    let path = format!("{UNITY}/metastores/m/data-access-configurations");
+    let id = fake.make(&path, json!({"name": "root"}));
+    assert_eq!(fake.get(&format!("{path}/{id}"))["name"], "root");
+    let at_account = fake.get("/accounts/a/metastores/m/storage-credentials/root");
+    assert_eq!(at_account["credential_info"]["id"], id);
+    fake.ok(&format!("DELETE {path}/{id}"), Value::Null);
+    assert_eq!(fake.send(&format!("GET {path}/{id}"), Value::Null).0, 404);
+}

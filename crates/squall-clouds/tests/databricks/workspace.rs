@@ -337,7 +337,7 @@ fn settings_refuse_unknown_keys_and_bad_addresses() {
     );
 
     let path = "/settings/types/disable_legacy_dbfs/names/default";
-    fake.ok(
+    let made = fake.ok(
         &format!("PATCH {path}"),
         json!({"setting": {"disable_legacy_dbfs": {"value": true}}}),
     );
@@ -346,8 +346,37 @@ fn settings_refuse_unknown_keys_and_bad_addresses() {
         let mut fake = fake.clone();
         fake.ok(
             &format!("{method} {path}"),
-            json!({"setting": {"disable_legacy_dbfs": {}}}),
+            json!({"etag": made["etag"], "setting": {"disable_legacy_dbfs": {}}}),
         );
         assert_eq!(fake.get(path)["disable_legacy_dbfs"]["value"], false);
     }
+}
+
+#[test]
+fn a_write_to_a_setting_needs_the_latest_etag_which_its_refusal_holds() {
+    let mut fake = Fake::new();
+    let path_of = |name: &str| format!("/settings/types/{name}/names/default");
+    let write = |etag: &Value| json!({"setting": {"etag": etag, "namespace": {"value": "main"}}});
+    for path in ["default_namespace_ws", "disable_legacy_dbfs"].map(path_of) {
+        let patch = format!("PATCH {path}");
+        let first = fake.ok(&patch, write(&Value::Null))["etag"].take();
+        let second = fake.ok(&patch, write(&first))["etag"].take();
+        let (status, refusal) = fake.send(&patch, write(&first));
+        assert_eq!(
+            (status, &refusal["details"][0]["metadata"]["etag"]),
+            (409, &second)
+        );
+        let delete = |etag: &Value| format!("DELETE {path}?etag={}", etag.as_str().unwrap());
+        assert_eq!(fake.send(&delete(&first), Value::Null).0, 409);
+        fake.ok(&delete(&second), Value::Null);
+    }
+    let path = path_of("default_namespace_ws");
+    assert_eq!(
+        fake.send(&format!("PATCH {path}"), write(&Value::Null)).0,
+        409
+    );
+    assert_eq!(
+        fake.send(&format!("GET {path}"), Value::Null).1["error_code"],
+        "RESOURCE_DOES_NOT_EXIST"
+    );
 }

@@ -7,14 +7,15 @@ use serde_json::{Value, json};
 pub(super) use self::assignments::{NOT_SUPPORTED, unassign_everywhere};
 use super::types::{self, Change, Logic, TYPES};
 use super::unity::metastores;
-use super::{ACCOUNT, WORKSPACE_ID, done, invalid, required, text, tokens};
+use super::{ACCOUNT, WORKSPACE_ID, caller_of, done, invalid, required, scim, text, tokens};
 use crate::table::Type;
 use crate::{Answer, Call, Catalog, Claim, Error, Kind, Object, Request, View, fields};
 
 pub(super) const WORKSPACE: Kind = Kind::new("databricks.account.workspace");
 const AZURE_WORKSPACE: Kind = Kind::new("azure.arm.databricks.workspaces");
 
-/// A host, and the id of its workspace. One with no id is a unified host, which serves the account and every workspace.
+/// A host, the id of its workspace, and who made that if it was not given. One with no id is a unified host, which
+/// serves the account and every workspace.
 const HOST: Kind = Kind::new("databricks.account.host");
 
 /// What a workspace answers while the service does not know it yet. The SDK waits this out.
@@ -95,7 +96,12 @@ impl Logic for Workspaces {
         workspace: &Value,
     ) -> Result<(), Error> {
         if let Some(host) = change.new_text(workspace, "host") {
-            call.put_implicit(HOST, host, &json!({"id": workspace["workspace_id"]}));
+            let creator = (!call.request.method.is_empty()).then(|| caller_of(call));
+            call.put_implicit(
+                HOST,
+                host,
+                &json!({"id": workspace["workspace_id"], "creator": creator}),
+            );
         }
         Ok(())
     }
@@ -116,6 +122,15 @@ impl Logic for Workspaces {
 pub(super) fn is_unified_host(call: &mut Call<'_>) -> bool {
     let host = call.newest(HOST, &call.request.host);
     host.is_some_and(|it| it["id"].is_null())
+}
+
+/// Whether the workspace at the host of a call lets a client sign in. Only of a workspace that this run made is it
+/// known who is in it.
+pub(super) fn admits(call: &mut Call<'_>, client: &str) -> bool {
+    let host = call.newest(HOST, &call.request.host).unwrap_or_default();
+    host["creator"].is_null()
+        || host["creator"] == client
+        || !scim::is_outsider(call, &text(&host["id"]), client)
 }
 
 /// The workspace of Resource Manager's that has this text in a field, whatever its case.

@@ -1,5 +1,6 @@
 //! Clusters.
 
+mod details;
 pub(super) mod libraries;
 mod list;
 mod offer;
@@ -42,6 +43,9 @@ struct Cluster {
     spec: Map<String, Value>,
     creator: String,
     phase: Phase,
+    created_ms: i64,
+    /// When it was last started or restarted.
+    started_ms: i64,
     /// `None` if it was never pinned or unpinned.
     pinned: Option<bool>,
 }
@@ -192,13 +196,16 @@ impl Cluster {
     }
 
     fn state_at(&self, now: Timestamp) -> State {
-        self.phase.at(
-            now,
-            self.spec
-                .get("autotermination_minutes")
-                .and_then(Value::as_i64)
-                .unwrap_or(0),
-        )
+        self.phase_at(now).state
+    }
+
+    fn phase_at(&self, now: Timestamp) -> Phase {
+        self.phase.at(now, self.idle_minutes())
+    }
+
+    fn idle_minutes(&self) -> i64 {
+        let minutes = self.spec.get("autotermination_minutes");
+        minutes.and_then(Value::as_i64).unwrap_or(0)
     }
 
     fn save(&self, call: &mut Call<'_>) -> Answer {
@@ -208,22 +215,10 @@ impl Cluster {
 
     fn enter(mut self, call: &mut Call<'_>, state: State) -> Answer {
         self.phase = Phase::begin(state, call.now);
+        if matches!(state, State::Pending | State::Restarting) {
+            self.started_ms = self.phase.since_ms;
+        }
         self.save(call)
-    }
-
-    fn describe(&self, call: &Call<'_>) -> Value {
-        let mut info = Value::from(self.spec.clone());
-        info["default_tags"] = json!({
-            "Vendor": "Databricks",
-            "Creator": self.creator,
-            "ClusterName": text(&info["cluster_name"]),
-            "ClusterId": self.cluster_id,
-        });
-        (info["cluster_id"], info["creator_user_name"]) =
-            (json!(self.cluster_id), json!(self.creator));
-        (info["state"], info["state_message"]) = (json!(self.state(call)), json!(""));
-        info["cluster_source"] = SOURCE.into();
-        info
     }
 }
 
@@ -307,6 +302,8 @@ fn launch(call: &mut Call<'_>, id: Option<String>, state: State) -> Answer {
         spec,
         creator,
         phase,
+        created_ms: phase.since_ms,
+        started_ms: phase.since_ms,
         pinned: None,
     }
     .save(call)?;

@@ -17,11 +17,11 @@ pub(super) enum State {
     Terminated,
 }
 
-/// The state that the last call put a cluster in, and when.
+/// A state of a cluster, and when it began. The one that is stored is the one that the last call began.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Phase {
-    state: State,
-    since_ms: i64,
+    pub state: State,
+    pub since_ms: i64,
 }
 
 impl Phase {
@@ -32,14 +32,10 @@ impl Phase {
         }
     }
 
-    /// The state by now. No work ever runs, so a cluster stops after `idle_minutes` of running, unless that is 0.
-    pub fn at(self, now: Timestamp, idle_minutes: i64) -> State {
-        let Self {
-            mut state,
-            mut since_ms,
-        } = self;
+    /// The phase by now. No work ever runs, so a cluster stops after `idle_minutes` of running, unless that is 0.
+    pub fn at(mut self, now: Timestamp, idle_minutes: i64) -> Self {
         loop {
-            let (lasts, next) = match state {
+            let (lasts, next) = match self.state {
                 State::Pending | State::Resizing | State::Restarting => {
                     (2 * MINUTE, State::Running)
                 }
@@ -47,13 +43,16 @@ impl Phase {
                     (idle_minutes.saturating_mul(MINUTE), State::Terminating)
                 }
                 State::Terminating => (10 * SECOND, State::Terminated),
-                State::Running | State::Terminated => return state,
+                State::Running | State::Terminated => return self,
             };
-            since_ms = since_ms.saturating_add(lasts);
+            let since_ms = self.since_ms.saturating_add(lasts);
             if now.as_millisecond() < since_ms {
-                return state;
+                return self;
             }
-            state = next;
+            self = Self {
+                state: next,
+                since_ms,
+            };
         }
     }
 }

@@ -20,6 +20,7 @@ struct File {
     content: String,
     /// The stream that is writing it, until that is closed.
     handle: Option<u64>,
+    modified_ms: i64,
 }
 
 impl File {
@@ -77,7 +78,7 @@ fn no_such(path: &str) -> Error {
     not_found(format!("No file or directory exists on path /{path}."))
 }
 
-fn write(call: &mut Call<'_>, file: &File) -> Result<(), Error> {
+fn write(call: &mut Call<'_>, content: String, handle: Option<u64>) -> Result<(), Error> {
     let path = path_of(call)?;
     let is_taken = call.newest(FILE, &key(call, &path)).is_some();
     if is_taken && call.maybe("overwrite")? != Some(true) {
@@ -85,32 +86,25 @@ fn write(call: &mut Call<'_>, file: &File) -> Result<(), Error> {
             "A file or directory already exists at the input path /{path}."
         )));
     }
-    call.put(FILE, &key(call, &path), file);
+    let file = File {
+        content,
+        handle,
+        modified_ms: call.now.as_millisecond(),
+    };
+    call.put(FILE, &key(call, &path), &file);
     Ok(())
 }
 
 fn create(call: &mut Call<'_>) -> Answer {
     let handle = Some(number(call));
-    write(
-        call,
-        &File {
-            content: String::new(),
-            handle,
-        },
-    )?;
+    write(call, String::new(), handle)?;
     Ok(Reply::ok(json!({"handle": handle})))
 }
 
 fn put(call: &mut Call<'_>) -> Answer {
     let content = call.maybe::<String>("contents")?.unwrap_or_default();
     decode(&content)?;
-    write(
-        call,
-        &File {
-            content,
-            handle: None,
-        },
-    )?;
+    write(call, content, None)?;
     done()
 }
 
@@ -145,7 +139,8 @@ fn close(call: &mut Call<'_>) -> Answer {
 
 fn status(path: &str, file: Option<&File>) -> Value {
     let size = file.map_or(0, |it| it.bytes().len());
-    json!({"path": format!("/{path}"), "is_dir": file.is_none(), "file_size": size})
+    let modified = file.map_or(0, |it| it.modified_ms);
+    json!({"path": format!("/{path}"), "is_dir": file.is_none(), "file_size": size, "modification_time": modified})
 }
 
 /// What the paths of the files in a folder start with.

@@ -187,6 +187,25 @@ pub(in crate::databricks) fn check_account_principal(
     Ok(found.ok_or_else(missing)?.1)
 }
 
+/// Whether a client is a service principal of the account that a workspace does not see among its own. One that is in
+/// a group may have come in with that.
+pub(in crate::databricks) fn is_outsider(
+    call: &mut Call<'_>,
+    workspace: &str,
+    client: &str,
+) -> bool {
+    let Some(principal) = SERVICE_PRINCIPAL.named(call, None, ACCOUNT, client) else {
+        return false;
+    };
+    let memberships = call.scan(None, MEMBER, &format!("{ACCOUNT}/"), |it| {
+        it["member"] == principal["id"]
+    });
+    memberships.is_empty()
+        && SERVICE_PRINCIPAL
+            .named(call, Some(View::Reference), workspace, client)
+            .is_none()
+}
+
 /// Takes `run_as` out of a job or a pipeline, and returns the principal that it names, which the workspace must know.
 pub(in crate::databricks) fn take_run_as(
     call: &mut Call<'_>,

@@ -10,7 +10,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use self::directory::{GROUP, MEMBER, SERVICE_PRINCIPAL, Sort, USER, describe};
-pub(super) use self::directory::{SORTS, check_account_principal, knows, look_up, take_run_as};
+pub(super) use self::directory::{
+    SORTS, check_account_principal, is_outsider, knows, look_up, take_run_as,
+};
 use self::filter::Filter;
 use super::{
     ACCOUNT, account, caller_of, claim, is_account_call, number, op, pick, required, text,

@@ -15,7 +15,9 @@ pub(super) static TYPES: Table = Table::new(
     &[
         include_str!("account.toml"),
         include_str!("compute.toml"),
+        include_str!("dashboards.toml"),
         include_str!("settings.toml"),
+        include_str!("sharing.toml"),
         include_str!("unity.toml"),
         include_str!("workspace.toml"),
     ],
@@ -65,6 +67,7 @@ impl Logic for Plain {}
 fn logic(of: &Type) -> &'static dyn Logic {
     match (of.service(), of.noun()) {
         ("account", "workspace") => &account::Workspaces,
+        ("catalog", "system_schema") => &Plain,
         ("catalog", _) => &unity::Securables,
         ("jobs", _) => &jobs::Jobs,
         ("oauth_secrets", _) => &tokens::OAuthSecrets,
@@ -72,6 +75,9 @@ fn logic(of: &Type) -> &'static dyn Logic {
         ("profiles", _) => &credentials::InstanceProfiles,
         ("repos", "repo") => &repos::Repos,
         ("settings", "ip_access_list") => &settings::IpAccessLists,
+        ("settings", _) | ("account", "disable_legacy_features") => &settings::Settings,
+        ("sql", "dashboard") => &sql::Dashboards,
+        ("sql", "query") => &sql::Queries,
         ("sql", "warehouse_config") => &sql::WarehouseConfig,
         _ => &Plain,
     }

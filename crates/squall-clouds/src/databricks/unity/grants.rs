@@ -18,7 +18,7 @@ const ON_STORAGE: &str = "CREATE_EXTERNAL_TABLE CREATE_TABLE READ_FILES WRITE_FI
 const ON_ANY: &str = "ALL_PRIVILEGES MANAGE READ_METADATA";
 
 /// Each type of securable, and the privileges that apply to it.
-const PRIVILEGES: [(&str, &[&str]); 9] = [
+const PRIVILEGES: [(&str, &[&str]); 10] = [
     (
         "metastore",
         &[
@@ -36,6 +36,7 @@ const PRIVILEGES: [(&str, &[&str]); 9] = [
         ],
     ),
     ("schema", &[ON_ANY, IN_SCHEMA]),
+    ("share", &["SELECT"]),
     ("table", &[ON_ANY, "APPLY_TAG MODIFY REFRESH SELECT"]),
     ("volume", &[ON_ANY, "APPLY_TAG READ_VOLUME WRITE_VOLUME"]),
     (
@@ -85,6 +86,16 @@ pub(super) fn catalog() -> Catalog {
                 "PATCH /permissions/{securable_type}/{full_name}",
                 update,
             ),
+            op(
+                "GetShareGrants",
+                "GET /shares/{full_name}/permissions",
+                |call| get(on_share(call)),
+            ),
+            op(
+                "UpdateShareGrants",
+                "PATCH /shares/{full_name}/permissions",
+                |call| update(on_share(call)),
+            ),
         ])
         .objects([Object::new(GRANT)
             .symptom(
@@ -106,6 +117,12 @@ pub(super) fn catalog() -> Catalog {
                 vec![Claim::owns_where(GRANT, name, is_on_it).in_providers_account()]
             }),
         ])
+}
+
+/// A share has paths of its own, which do not name the type.
+fn on_share<'a, 'b>(call: &'a mut Call<'b>) -> &'a mut Call<'b> {
+    call.default_param("securable_type", "share");
+    call
 }
 
 fn key_in_state(attributes: &Value) -> String {
@@ -170,7 +187,9 @@ fn update(call: &mut Call<'_>) -> Answer {
             )));
         }
         let mut principal = change.principal;
-        if !added.is_empty() {
+        if !added.is_empty() && noun == "share" {
+            check_securable(call, "recipient", &principal)?;
+        } else if !added.is_empty() {
             principal = scim::check_account_principal(call, &principal)?;
         }
         let id = format!("{prefix}{}", principal.to_lowercase());

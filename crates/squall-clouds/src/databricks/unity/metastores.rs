@@ -20,9 +20,10 @@ pub(in crate::databricks) const ASSIGNMENT: Kind =
 /// The metastore of a workspace to which this run has assigned none.
 const OUTSIDE_METASTORE: &str = "00000000-0000-4000-8000-000000000001";
 
-const CHANGEABLE: [&str; 8] = [
+const CHANGEABLE: [&str; 9] = [
     "name",
     "owner",
+    "default_data_access_config_id",
     "delta_sharing_organization_name",
     "delta_sharing_recipient_token_lifetime_in_seconds",
     "delta_sharing_scope",

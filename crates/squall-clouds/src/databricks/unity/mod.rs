@@ -4,6 +4,7 @@ mod bindings;
 mod grants;
 pub(super) mod metastores;
 mod securables;
+mod sharing;
 mod storage;
 
 use std::sync::Arc;
@@ -11,18 +12,20 @@ use std::sync::Arc;
 pub(super) use self::securables::Securables;
 pub(super) use self::storage::{STORAGE_CREDENTIAL, storage_credential};
 use super::types::{self, TYPES};
-use super::{is_account_call, is_usable, required, text};
+use super::{is_usable, required, text};
 use crate::table::Type;
 use crate::{Answer, Call, Catalog, Error, Operation, View, fields};
 
 pub(super) fn catalog() -> Catalog {
-    grants::catalog().and(bindings::catalog())
+    grants::catalog()
+        .and(bindings::catalog())
+        .and(storage::catalog())
 }
 
-/// Works out which metastore a call is about: the one in the account's path, or else that of the workspace.
+/// Works out which metastore a call is about: the one in its path, or else that of the workspace.
 pub(super) fn enter_metastore(call: &mut Call<'_>) -> Result<(), Error> {
-    let is_named = is_account_call(call)
-        || call.request.method.is_empty() && call.params["metastore_id"].is_string();
+    let may_name_it = call.request.method.is_empty() || call.request.path.contains("/metastores/");
+    let is_named = may_name_it && call.params["metastore_id"].is_string();
     let id = match is_named {
         true => required(call, "metastore_id")?,
         false => text(&metastores::current(call, Some(View::Reference))?["metastore_id"]),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{bindings, check_securable, grants, key, metastore_of, storage};
+use super::{bindings, check_securable, grants, key, metastore_of, sharing, storage};
 use crate::databricks::types::{Change, Logic, TYPES, set_apart};
 use crate::databricks::{caller_of, files, invalid, required, scim, text};
 use crate::table::{Filter, Type};
@@ -31,7 +31,7 @@ impl Logic for Securables {
         }
         settle_name(new)?;
         // An update replaces these tables whole.
-        for table in ["properties", "options"] {
+        for table in ["properties", "properties_kvpairs", "options"] {
             if call.body[table].is_object() {
                 new[table] = call.body[table].clone();
             }
@@ -45,8 +45,11 @@ impl Logic for Securables {
         let latest =
             json!({"metastore_id": metastore_of(call), "updated_by": caller, "updated_at": now});
         fields::merge(new, &latest);
-        if change.of.noun() == "catalog" {
-            new["catalog_type"] = catalog_type(new).into();
+        match change.of.noun() {
+            "catalog" => new["catalog_type"] = catalog_type(new).into(),
+            "recipient" => sharing::issue_token(call, new),
+            "share" => sharing::update_objects(call, new)?,
+            _ => {}
         }
         let validate = options["skip_validation"] != true && call.params["skip_validation"] != true;
         storage::before_save(call, change, new, validate)

@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::key;
+use super::{key, op};
 use crate::databricks::credentials::{can_assume, is_still_spreading};
 use crate::databricks::types::{Change, TYPES};
-use crate::databricks::{ACCOUNT_ID, invalid, not_found, text};
-use crate::{Call, Error, Kind, View, fields};
+use crate::databricks::{ACCOUNT_ID, invalid, not_found, required, text};
+use crate::table::Verb;
+use crate::{Answer, Call, Catalog, Error, Kind, View, fields};
 
 pub(in crate::databricks) const STORAGE_CREDENTIAL: &str = "databricks.catalog.storage_credential";
 const CREDENTIAL: &str = "databricks.catalog.credential";
@@ -18,6 +19,33 @@ const ROLE_ASSIGNMENT: Kind = Kind::new("azure.arm.authorization.roleassignments
 /// The role in Databricks' own account that assumes a customer's.
 const MASTER_ROLE: &str =
     "arn:aws:iam::414351767826:role/unity-catalog-prod-UCMasterRole-14S5ZJVKOTYTL";
+
+/// Old providers make a metastore's credential as a "data access configuration", and know it by its id.
+pub(super) fn catalog() -> Catalog {
+    let route = |method: &str| {
+        format!("{method} /metastores/{{metastore_id}}/data-access-configurations/{{id}}")
+    };
+    Catalog::default().operations([
+        op("GetDataAccess", &route("GET"), |call| {
+            answer_by_id(call, Verb::Get)
+        }),
+        op("DeleteDataAccess", &route("DELETE"), |call| {
+            answer_by_id(call, Verb::Delete)
+        }),
+    ])
+}
+
+fn answer_by_id(call: &mut Call<'_>, verb: Verb) -> Answer {
+    let (of, id) = (TYPES.get(STORAGE_CREDENTIAL), required(call, "id")?);
+    let found = of
+        .scan(call, None, &key(call, ""), |it| it["id"] == id)
+        .pop();
+    call.default_param(
+        "name",
+        found.map_or(id.into(), |(_, mut it)| it["name"].take()),
+    );
+    of.answer(call, verb)
+}
 
 /// The storage credential of this name, through the `reference` view. Either of two APIs may have made it.
 pub(in crate::databricks) fn storage_credential(call: &mut Call<'_>, name: &str) -> Option<Value> {
