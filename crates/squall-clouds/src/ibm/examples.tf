@@ -521,6 +521,286 @@ resource "ibm_metrics_router_settings" "example" {
   primary_metadata_region = "us-south"
 }
 
+resource "ibm_dns_zone" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  name        = "example.com"
+}
+
+resource "ibm_dns_permitted_network" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  zone_id     = ibm_dns_zone.example.zone_id
+  vpc_crn     = ibm_is_vpc.example.crn
+}
+
+resource "ibm_dns_resource_record" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  zone_id     = ibm_dns_zone.example.zone_id
+  type        = "A"
+  name        = "example"
+  rdata       = "10.240.0.5"
+}
+
+resource "ibm_dns_glb_monitor" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  name        = "example"
+}
+
+resource "ibm_dns_glb_pool" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  name        = "example"
+  monitor     = ibm_dns_glb_monitor.example.monitor_id
+  enabled     = true
+
+  healthy_origins_threshold = 1
+
+  origins {
+    name    = "example"
+    address = "10.240.0.5"
+    enabled = true
+  }
+}
+
+resource "ibm_dns_glb" "example" {
+  instance_id   = ibm_resource_instance.example.guid
+  zone_id       = ibm_dns_zone.example.zone_id
+  name          = "example"
+  fallback_pool = ibm_dns_glb_pool.example.pool_id
+  default_pools = [ibm_dns_glb_pool.example.pool_id]
+}
+
+resource "ibm_dns_custom_resolver" "example" {
+  instance_id       = ibm_resource_instance.example.guid
+  name              = "example"
+  high_availability = false
+
+  locations {
+    subnet_crn = ibm_is_subnet.example.crn
+    enabled    = true
+  }
+}
+
+resource "ibm_dns_custom_resolver_forwarding_rule" "example" {
+  instance_id = ibm_resource_instance.example.guid
+  resolver_id = ibm_dns_custom_resolver.example.custom_resolver_id
+  type        = "zone"
+  match       = "office.example.com"
+  forward_to  = ["192.0.2.1"]
+}
+
+resource "ibm_dns_custom_resolver_secondary_zone" "example" {
+  instance_id   = ibm_resource_instance.example.guid
+  resolver_id   = ibm_dns_custom_resolver.example.custom_resolver_id
+  zone          = "lab.example.com"
+  enabled       = false
+  transfer_from = ["192.0.2.1"]
+}
+
+resource "ibm_cos_bucket" "example" {
+  bucket_name          = "example"
+  resource_instance_id = ibm_resource_instance.example.id
+  region_location      = "us-south"
+  storage_class        = "smart"
+}
+
+resource "ibm_billing_report_snapshot" "example" {
+  interval     = "daily"
+  cos_bucket   = ibm_cos_bucket.example.bucket_name
+  cos_location = "us-south"
+}
+
+resource "ibm_project" "example" {
+  location       = "us-south"
+  resource_group = "Default"
+
+  definition {
+    name              = "example"
+    description       = "The web site"
+    destroy_on_delete = true
+  }
+}
+
+resource "ibm_project_environment" "example" {
+  project_id = ibm_project.example.id
+
+  definition {
+    name = "example"
+  }
+}
+
+resource "ibm_project_config" "example" {
+  project_id = ibm_project.example.id
+
+  definition {
+    name       = "example"
+    locator_id = "catalog.version"
+  }
+}
+
+resource "ibm_dl_gateway" "example" {
+  name       = "example"
+  type       = "connect"
+  port       = "5c0a11f4-0000-4000-8000-00000000d110"
+  bgp_asn    = 64999
+  speed_mbps = 1000
+  global     = false
+  metered    = false
+}
+
+resource "ibm_dl_virtual_connection" "example" {
+  gateway = ibm_dl_gateway.example.id
+  name    = "example"
+  type    = "classic"
+}
+
+resource "ibm_logs_router_tenant" "example" {
+  name   = "example"
+  region = "eu-de"
+
+  targets {
+    name         = "example"
+    log_sink_crn = "crn:v1:bluemix:public:logs:eu-de:a/5c0a11f4ce5c0a11f4ce5c0a11f4ce00:5c0a11f4-0000-4000-8000-000000000001::"
+
+    parameters {
+      host = "logs.example.com"
+      port = 443
+    }
+  }
+}
+
+resource "ibm_notification_distribution_list_destination" "example" {
+  account_id       = "5c0a11f4ce5c0a11f4ce5c0a11f4ce00"
+  destination_id   = "12345678-1234-1234-1234-123456789012"
+  destination_type = "event_notifications"
+}
+
+resource "ibm_config_aggregator_settings" "example" {
+  instance_id                 = ibm_resource_instance.example.guid
+  region                      = "us-south"
+  resource_collection_regions = ["all"]
+  resource_collection_enabled = true
+  trusted_profile_id          = "Profile-1260aec2-f2fc-44e2-8697-2cc15a447560"
+}
+
+resource "ibm_db2" "example" {
+  name              = "example"
+  service           = "dashdb-for-transactions"
+  plan              = "performance"
+  location          = "us-east"
+  service_endpoints = "public-and-private"
+}
+
+resource "ibm_pag_instance" "example" {
+  name     = "example"
+  service  = "privileged-access-gateway"
+  plan     = "standard"
+  location = "us-east"
+}
+
+resource "ibm_iam_trusted_profile_template" "example" {
+  name      = "example"
+  committed = true
+
+  profile {
+    name = "example"
+  }
+}
+
+resource "ibm_iam_trusted_profile_template_assignment" "example" {
+  template_id      = split("/", ibm_iam_trusted_profile_template.example.id)[0]
+  template_version = ibm_iam_trusted_profile_template.example.version
+  target_type      = "Account"
+  target           = "0123456789abcdef0123456789abcdef"
+}
+
+resource "ibm_iam_account_settings_template" "example" {
+  name      = "example"
+  committed = true
+
+  account_settings {
+    mfa = "LEVEL3"
+  }
+}
+
+resource "ibm_iam_account_settings_template_assignment" "example" {
+  template_id      = split("/", ibm_iam_account_settings_template.example.id)[0]
+  template_version = 1
+  target_type      = "Account"
+  target           = "5c0a11f4ce5c0a11f4ce5c0a11f4ce00"
+}
+
+resource "ibm_iam_identity_preference" "example" {
+  account_id    = "5c0a11f4ce5c0a11f4ce5c0a11f4ce00"
+  iam_id        = "IBMid-550000SQ11"
+  preference_id = "landing_page"
+  service       = "console"
+  value_string  = "/iam"
+}
+
+resource "ibm_container_ingress_instance" "example" {
+  cluster      = ibm_container_vpc_cluster.example.id
+  instance_crn = "crn:v1:bluemix:public:secrets-manager:us-south:a/5c0a11f4ce5c0a11f4ce5c0a11f4ce00:5c0a11f4-0000-4000-8000-000000000001::"
+}
+
+resource "ibm_container_ingress_secret_tls" "example" {
+  cluster          = ibm_container_vpc_cluster.example.id
+  secret_name      = "example"
+  secret_namespace = "default"
+  cert_crn         = "${trimsuffix(ibm_container_ingress_instance.example.instance_crn, ":")}secret:web"
+}
+
+resource "ibm_container_dedicated_host_pool" "example" {
+  name         = "example"
+  metro        = "dal"
+  flavor_class = "bx2d"
+}
+
+resource "ibm_container_dedicated_host" "example" {
+  host_pool_id = ibm_container_dedicated_host_pool.example.id
+  flavor       = "bx2d.host.152x608"
+  zone         = "us-south-1"
+}
+
+resource "ibm_satellite_storage_configuration" "example" {
+  location                 = "office"
+  config_name              = "example"
+  storage_template_name    = "odf-remote"
+  storage_template_version = "4.18"
+  user_config_parameters   = { num-of-osd = "1" }
+  user_secret_parameters   = { iam-api-key = "key" }
+}
+
+resource "ibm_satellite_storage_assignment" "example" {
+  assignment_name = "example"
+  controller      = "office"
+  cluster         = "edge"
+  config          = ibm_satellite_storage_configuration.example.config_name
+}
+
+resource "ibm_container_ingress_secret_opaque" "example" {
+  cluster          = ibm_container_vpc_cluster.example.id
+  secret_name      = "example-opaque"
+  secret_namespace = "default"
+
+  fields {
+    crn = "crn:v1:bluemix:public:secrets-manager:us-south:::secret:example"
+  }
+}
+
+resource "ibm_compute_placement_group" "example" {
+  name       = "example"
+  datacenter = "dal05"
+  pod        = "pod01"
+}
+
+resource "ibm_compute_vm_instance" "example" {
+  hostname          = "example"
+  domain            = "example.com"
+  datacenter        = "dal05"
+  flavor_key_name   = "B1_2X8X25"
+  os_reference_code = "DEBIAN_9_64"
+  local_disk        = false
+}
+
 data "ibm_container_cluster_config" "example" {
   cluster_name_id = ibm_container_vpc_cluster.example.id
 }
