@@ -111,6 +111,27 @@ fn stocked() -> (Client, Value, Vec<String>) {
     for kind in kinds {
         client.give(&format!("ibm.{kind}"), plain.clone());
     }
+    let parts = json!({
+        "instance_id": "it", "zone_id": "it", "resolver_id": "it", "gateway_id": "it", "template_id": "it", "hostPoolID": "it",
+        "id": "it", "name": "it", "type": "A", "rdata": {}, "match": "it", "zone": "it", "transfer_from": [], "metro": "it",
+        "flavorClass": "it", "flavor": "it", "permitted_network": {"vpc_crn": "other"}, "targets": [], "version": "it",
+        "hostname": "it", "domain": "it", "datacenter": {"name": "dal10"}, "startCpus": 1, "maxMemory": 1,
+    });
+    let kinds = [
+        "dns.record",
+        "dns.permitted_network",
+        "dns.forwarding_rule",
+        "dns.secondary_zone",
+        "iam.profile_template",
+        "iam.settings_template",
+        "iks.host_pool",
+        "iks.host",
+        "logs_routing.tenant",
+        "softlayer.guest",
+    ];
+    for kind in kinds {
+        client.give(&format!("ibm.{kind}"), parts.clone());
+    }
     let policy = client
         .send(
             "POST",
