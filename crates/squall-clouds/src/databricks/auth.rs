@@ -69,6 +69,14 @@ pub(super) fn authenticate(call: &mut Call<'_>) -> Result<Value, Error> {
     check_host(call)?;
     let workspace = account::workspace_at(call);
     account::check_ready(call, &workspace)?;
+    // The provider brings the account's token to a new workspace, and does not sign in again.
+    if !account::admits(call, &name) {
+        return Err(Error::new(
+            401,
+            "401",
+            format!("{name} is not a member of workspace {workspace}."),
+        ));
+    }
     Ok(json!({"workspace": workspace, "name": name}))
 }
 

@@ -59,7 +59,7 @@ pub(super) const ADVICE: &[Advice] = &[
         name: "retry_timeout_seconds",
         value: 900,
     },
-    // A type with no row either cannot be imported, or takes over what a failed create left when it is created again.
+    // A type with no row gets no `import` block. Most cannot be imported, or take over what is there when they are created.
     import("databricks_account_network_policy", "{key}"),
     import("databricks_catalog", "{key}"),
     import("databricks_cluster", "{key}"),

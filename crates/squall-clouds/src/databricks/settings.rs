@@ -151,7 +151,7 @@ fn renew_etag(call: &mut Call<'_>) -> Result<Value, Error> {
     let latest = call.newest(NAMESPACE_ETAG, &id).unwrap_or_default();
     check_etag(call, &latest)?;
     let next = call.hex(24).into();
-    call.put(NAMESPACE_ETAG, &id, &next);
+    call.put_implicit(NAMESPACE_ETAG, &id, &next);
     Ok(next)
 }
 

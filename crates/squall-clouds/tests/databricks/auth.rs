@@ -238,6 +238,21 @@ fn a_service_principal_of_the_account_signs_in_to_a_new_workspace_once_it_is_see
         [sign_in(&mut fake, "ci"), sign_in(&mut fake, "from-outside")],
         [401, 200]
     );
+    let mut client = fake.clone();
+    let request = Request::new(
+        "POST",
+        "https://accounts.cloud.databricks.com/oidc/accounts/a/v1/token",
+    )
+    .with_header("content-type", "application/x-www-form-urlencoded")
+    .with_body("grant_type=client_credentials&client_id=ci");
+    let issued: Value = serde_json::from_slice(&client.world.exchange(request).body).unwrap();
+    client.token = issued["access_token"].as_str().unwrap().to_owned();
+    client.host = "a.cloud.databricks.com".to_owned();
+    assert_eq!(
+        client.refused(ME, Value::Null),
+        format!("401 ci is not a member of workspace {workspace}.")
+    );
+
     fake.lag("databricks.scim.service_principal", "databricks.oauth");
     let path = format!("/accounts/a/workspaces/{workspace}");
     fake.ok(&format!("POST {path}/metastores/m"), json!({}));

@@ -205,3 +205,10 @@ fn a_workspace_of_resource_manager_answers_at_its_own_url_once_it_has_spread() {
         404
     );
 }
+
+#[test]
+fn the_policies_that_the_provider_works_out_for_aws_count_as_served() {
+    let fake = Fake::new();
+    let served = Vec::from_iter(fake.world.clouds().data_sources());
+    assert!(served.contains(&"databricks_aws_bucket_policy"));
+}

@@ -380,3 +380,16 @@ fn a_write_to_a_setting_needs_the_latest_etag_which_its_refusal_holds() {
         "RESOURCE_DOES_NOT_EXIST"
     );
 }
+
+#[test]
+fn a_file_in_dbfs_says_when_it_was_written() {
+    let mut fake = Fake::new();
+    let [first, second] = [0, 5].map(|seconds| {
+        fake.wait(seconds);
+        fake.ok("POST /dbfs/put", json!({"path": "/a", "overwrite": true}));
+        fake.get("/dbfs/get-status?path=/a")["modification_time"]
+            .as_i64()
+            .unwrap()
+    });
+    assert_eq!(second - first, 5000);
+}

@@ -124,7 +124,7 @@ pub(super) fn is_unified_host(call: &mut Call<'_>) -> bool {
     host.is_some_and(|it| it["id"].is_null())
 }
 
-/// Whether the workspace at the host of a call lets a client sign in. Only of a workspace that this run made is it
+/// Whether the workspace at the host of a call lets a client in. Only of a workspace that this run made is it
 /// known who is in it.
 pub(super) fn admits(call: &mut Call<'_>, client: &str) -> bool {
     let host = call.newest(HOST, &call.request.host).unwrap_or_default();
