@@ -25,6 +25,7 @@ use crate::control;
 use crate::exchange::{self, Cut};
 use crate::limits::{BODY_BYTES, HEADER_BYTES, MOST_HEADERS, OwnLimit};
 use crate::pool::Place;
+use crate::prompt::Prompt;
 use crate::server::{Shared, Task};
 
 const TLS_HANDSHAKE: u8 = 0x16;
@@ -35,7 +36,7 @@ const UNREAD: &str = "a request";
 /// Closing with bytes unread would reset the connection, and the client would lose the reply.
 const DRAIN: Duration = Duration::from_secs(1);
 
-type Socket = BufReader<TcpStream>;
+type Socket = BufReader<Prompt>;
 
 struct Connection<'a> {
     task: &'a Task,
@@ -49,9 +50,7 @@ struct Connection<'a> {
 }
 
 pub(crate) async fn serve(socket: TcpStream, task: Task) {
-    // Bytes that Nagle's algorithm holds back would look like idleness, and the clock would jump.
-    _ = socket.set_nodelay(true);
-    let mut socket = BufReader::new(socket);
+    let mut socket = BufReader::new(Prompt::new(socket));
     let shared = &task.shared;
     let Some(place) = shared.pool.admit() else {
         let full = over_limit(shared, UNREAD, 0, OwnLimit::BusyConnections);
@@ -77,7 +76,7 @@ pub(crate) async fn serve(socket: TcpStream, task: Task) {
             .world()
             .note_limit(&OwnLimit::IdleConnections.to_string());
     } else if let Some(Ok(Some(Cut::Reset))) = ending {
-        _ = socket.get_ref().set_zero_linger();
+        _ = socket.get_ref().stream.set_zero_linger();
     } else {
         tokio::select! {
             () = close(&task, socket) => {}
@@ -162,7 +161,7 @@ impl Connection<'_> {
         if socket.fill_buf().await?.first() != Some(&TLS_HANDSHAKE) {
             return self.serve_http(socket).await;
         }
-        let local = socket.get_ref().local_addr()?.ip().to_string();
+        let local = socket.get_ref().stream.local_addr()?.ip().to_string();
         let hello = LazyConfigAcceptor::new(rustls::server::Acceptor::default(), socket).await?;
         let named = hello.client_hello().server_name().map(str::to_owned);
         let host = named.or(self.tunnel.as_ref().map(host_of)).unwrap_or(local);

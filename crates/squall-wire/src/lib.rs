@@ -9,6 +9,7 @@ mod exchange;
 mod limits;
 mod observations;
 mod pool;
+mod prompt;
 mod server;
 mod standalone;
 mod timer;

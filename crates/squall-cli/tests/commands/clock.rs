@@ -67,3 +67,16 @@ fn real_time_gives_the_same_calls_and_outcome_and_the_same_pauses() {
         "{skipped:?} and {real:?}"
     );
 }
+
+#[test]
+fn the_clock_does_not_jump_while_a_client_waits_to_send_the_rest_of_a_request() {
+    let scenario = "[[stub]]\non = \"POST api.example.com/echo\"\n\n[[step]]\nexec = \"./nagle\"\n";
+    let place = Place::new()
+        .with("nagle.go", include_str!("nagle.go"))
+        .with("scenario.toml", scenario);
+    let mut go = std::process::Command::new("go");
+    go.args(["build", "-o", "nagle", "nagle.go"]);
+    let built = go.current_dir(place.path("")).status();
+    assert!(built.expect("unavailable: go").success());
+    place.run("squall run").exits(0);
+}
