@@ -39,6 +39,7 @@ pub use crate::framework::input::non_empty;
 pub use crate::framework::inventory::{Audit, Ghost, Managed, Orphan, Ownership};
 pub use crate::framework::message::{Answer, Body, Error, Problem, Reply, Request, Response};
 pub use crate::framework::reference::Reference;
+pub use crate::framework::rewrite_xml::reply_fields;
 pub use crate::framework::route::{Identified, Routes};
 pub use crate::framework::setup::{Environment, Setup};
 pub use crate::framework::world::{Admitted, Answering, Forward, World};

@@ -17,6 +17,7 @@ pub(crate) mod message;
 pub(crate) mod provider;
 pub(crate) mod reference;
 mod rewrite;
+pub(crate) mod rewrite_xml;
 pub(crate) mod route;
 pub(crate) mod setup;
 pub(crate) mod world;

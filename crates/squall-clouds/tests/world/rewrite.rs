@@ -104,3 +104,31 @@ fn an_upstreams_reply_is_rewritten_if_it_is_json() {
         "<a>1</a>"
     );
 }
+
+#[test]
+fn an_upstreams_xml_is_rewritten_below_its_envelope() {
+    let world = &mut world();
+    world
+        .add_rule(Upstream::on("GET other.test/*", "http://127.0.0.1:1"))
+        .unwrap();
+    let fault = json!({
+        "on": "GET other.test/*", "do": "rewrite", "unset": "Rows.Tags",
+        "set": {"Rows.State": "a < b", "Rows": {"Note": "${Rows.Id}"}},
+    });
+    world
+        .add_rule(serde_json::from_value::<Fault>(fault).unwrap())
+        .unwrap();
+    let reply = |row: &str| {
+        let rows = format!("<Rows><member>{row}</member><member>{row}</member></Rows>");
+        format!("<ListResponse><ListResult>{rows}<State>up</State></ListResult></ListResponse>")
+    };
+    let sent = reply("<Id>7</Id><State>up</State><Note/><Tags><item>x</item></Tags>");
+    let admitted = world.admit(Request::new("GET", "other.test/x"), 1, true);
+    let length = sent.len().to_string();
+    let relayed = admitted.relay(Response::new(200, sent).with_header("content-length", &length));
+    assert!(!relayed.headers.contains_key("content-length"));
+    assert_eq!(
+        relayed.text(),
+        reply("<Id>7</Id><State>a &lt; b</State><Note>7</Note>")
+    );
+}

@@ -6,6 +6,7 @@ use squall_sim::{Action, Effect};
 use super::{Admitted, World};
 use crate::framework::message::{Answer, Body, Error, Problem, Response};
 use crate::framework::rewrite::rewrite;
+use crate::framework::rewrite_xml::rewrite_xml;
 
 pub(super) fn with_pairs(response: Response, headers: &[(String, String)]) -> Response {
     response.with_headers(headers.iter().map(|(name, value)| (name, value)))
@@ -36,14 +37,23 @@ impl Admitted {
         response.with_headers(rewriting.into_iter().flat_map(|effect| &effect.headers))
     }
 
-    /// An upstream's response as the client gets it: a `rewrite` changes it if it is JSON.
+    /// The response of an upstream or the engine as the client gets it: a `rewrite` changes it if it is JSON or XML.
     pub fn relay(&self, mut response: Response) -> Response {
         let Some(effect) = self.fault(Action::Rewrite) else {
             return response;
         };
-        if let Ok(mut fields) = serde_json::from_slice::<Value>(&response.body) {
-            rewrite(&mut fields, effect);
-            response.body = fields.to_string().into();
+        let body = match serde_json::from_slice::<Value>(&response.body) {
+            Ok(mut fields) => {
+                rewrite(&mut fields, effect);
+                Some(fields.to_string())
+            }
+            Err(_) => str::from_utf8(&response.body)
+                .ok()
+                .map(|xml| rewrite_xml(xml, effect)),
+        };
+        if let Some(body) = body.filter(|it| it.as_bytes() != &response.body[..]) {
+            response.body = body.into();
+            response.headers.remove("content-length");
             for name in self.cloud().checksum_headers() {
                 response.headers.remove(*name);
             }
