@@ -84,3 +84,69 @@ resource "aws_vpn_gateway_route_propagation" "main" {
   vpn_gateway_id = aws_vpn_gateway.main.id
   route_table_id = aws_vpc.main.main_route_table_id
 }
+
+resource "aws_elasticache_cluster" "cache" {
+  cluster_id      = "cache"
+  engine          = "redis"
+  node_type       = "cache.t3.micro"
+  num_cache_nodes = 1
+}
+
+resource "aws_elb" "classic" {
+  name    = "classic"
+  subnets = [aws_subnet.dual.id]
+
+  listener {
+    instance_port     = 80
+    instance_protocol = "http"
+    lb_port           = 80
+    lb_protocol       = "http"
+  }
+}
+
+resource "aws_elasticache_replication_group" "sessions" {
+  replication_group_id = "sessions"
+  description          = "Sessions"
+  node_type            = "cache.t3.micro"
+}
+
+resource "aws_redshift_cluster" "reports" {
+  cluster_identifier  = "reports"
+  node_type           = "ra3.large"
+  master_username     = "reporter"
+  master_password     = "Made-up-password-1"
+  skip_final_snapshot = true
+
+  # moto reads back only some of a cluster's settings.
+  lifecycle {
+    ignore_changes = all
+  }
+}
+
+resource "aws_iam_role" "build" {
+  name = "build"
+  assume_role_policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "codebuild.amazonaws.com" } }]
+  })
+}
+
+resource "aws_codebuild_project" "build" {
+  name         = "build"
+  service_role = aws_iam_role.build.arn
+
+  artifacts {
+    type = "NO_ARTIFACTS"
+  }
+
+  environment {
+    compute_type = "BUILD_GENERAL1_SMALL"
+    image        = "builder"
+    type         = "LINUX_CONTAINER"
+  }
+
+  source {
+    type      = "NO_SOURCE"
+    buildspec = "version: 0.2"
+  }
+}

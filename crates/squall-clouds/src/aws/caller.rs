@@ -125,6 +125,11 @@ pub(super) fn authenticate(call: &mut Call<'_>) -> Result<Caller, Error> {
             )
         }),
         Some(_) if is_ec2 => Err(Error::new(400, "RequestExpired", "Request has expired.")),
+        Some(_) if call.op.starts_with("aws.s3.") => Err(Error::new(
+            400,
+            "ExpiredToken",
+            "The provided token has expired.",
+        )),
         Some(_) => Err(Error::new(
             403,
             "ExpiredToken",

@@ -43,6 +43,7 @@ pub(super) fn catalog() -> Catalog {
     let session = TokenKind::new(SESSION, HOUR)
         .fresh(|call| call.issue(SESSION, None, identity(&Caller::of(call))).token)
         .symptom("The security token included in the request is expired")
+        .symptom("The provided token has expired")
         .symptom("RequestExpired*Request has expired");
     let web_identity = TokenKind::new(WEB_IDENTITY, HOUR)
         .fresh(|call| {

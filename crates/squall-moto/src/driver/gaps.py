@@ -60,6 +60,18 @@ def keep_target_tags(original: Function, response: Any) -> Any:
     return reply
 
 
+@repairs("autoscaling.models", "FakeAutoScalingGroup._set_azs_and_vpcs")
+def skip_empty_subnets(original: Function, group: Any, zones: Any, subnets: str | None, **options: Any) -> Any:
+    """Release 2 of the provider puts commas in front of its list of subnets."""
+    return original(group, zones, subnets and subnets.strip(","), **options)
+
+
+@repairs("codebuild.responses", "_validate_required_params_source")
+def need_no_source_location(original: Function, source: dict[str, Any]) -> Any:
+    """A project with no source, or with that of a pipeline, has no location."""
+    return original({"location": "none", **source} if source["type"] in ("NO_SOURCE", "CODEPIPELINE") else source)
+
+
 @repairs("ec2.responses.subnets", "Subnets.modify_subnet_attribute")
 def keep_ipv6_attributes(original: Function, response: Any) -> Any:
     """moto drops these attributes, and the provider waits for them."""
@@ -121,6 +133,46 @@ def leave_out_empty_network(original: Function, service: Any, *arguments: Any, *
     service.network_configuration = service.network_configuration or None
 
 
+@repairs("elasticache.models", "CacheCluster.__init__")
+@repairs("elasticache.models", "ReplicationGroup.__init__")
+def choose_cache_version(original: Function, cache: Any, *arguments: Any, **options: Any) -> None:
+    """The provider refuses a cache that has no version."""
+    original(cache, *arguments, **options)
+    cache.engine_version = cache.engine_version or ("1.6.22" if cache.engine == "memcached" else "7.1.0")
+
+
+@repairs("elasticache.models", "ElastiCacheBackend.describe_cache_clusters")
+def show_members_of_groups(original: Function, backend: Any, *arguments: Any, **options: Any) -> Any:
+    """The provider reads the first member of a replication group, and moto makes no members."""
+    for group in backend.replication_groups.values():
+        if (name := options.get("cache_cluster_id")) in group.member_clusters:
+            shared = ("engine", "engine_version", "cache_node_type", "replication_group_id")
+            member = {field: getattr(group, field) for field in shared}
+            return [member | {"cache_cluster_id": name, "cache_cluster_status": "available"}]
+    return original(backend, *arguments, **options)
+
+
+@repairs("elasticache.models", "ElastiCacheBackend.delete_cache_cluster")
+def end_cache_deletion(original: Function, backend: Any, cache_cluster_id: str) -> Any:
+    """In moto a cache stays in the state `deleting`."""
+    original(backend, cache_cluster_id)
+    return backend.cache_clusters.pop(cache_cluster_id)
+
+
+@repairs("elasticache.models", "ElastiCacheBackend.delete_replication_group")
+def end_group_deletion(original: Function, backend: Any, replication_group_id: str, **options: Any) -> Any:
+    original(backend, replication_group_id, **options)
+    return backend.replication_groups.pop(replication_group_id)
+
+
+@repairs("elb.models", "LoadBalancer.__init__")
+def give_health_check(original: Function, balancer: Any, *arguments: Any, **options: Any) -> None:
+    """The provider panics on a classic load balancer that has no health check."""
+    original(balancer, *arguments, **options)
+    health_check = importlib.import_module("moto.elb.models").FakeHealthCheck
+    balancer.health_check = health_check(5, 10, 2, 30, f"TCP:{balancer.listeners[0].instance_port}")
+
+
 @repairs("logs.models", "LogsBackend.put_delivery_source")
 def take_any_log_source(original: Function, backend: Any, **options: Any) -> Any:
     """moto refuses the services that it has not heard of, such as EventBridge, so it is shown one that it knows."""
@@ -154,6 +206,15 @@ def size_newer_storage(original: Function, engine: str, storage_type: str) -> An
 def let_windows_touch(original: Function, *times: Any) -> Any:
     """moto takes a backup window that starts when the maintenance window ends for one that overlaps it."""
     return original(*times) or -1
+
+
+@repairs("redshift.models", "Cluster.__init__")
+def show_cluster_available(original: Function, cluster: Any, *arguments: Any, **options: Any) -> None:
+    """The provider waits for these fields."""
+    original(cluster, *arguments, **options)
+    cluster.cluster_availability_status = "Available"
+    cluster.availability_zone_relocation_status = "disabled"
+    cluster.multi_az = "Disabled"
 
 
 @repairs("route53.models", "Route53Backend.create_hosted_zone")
