@@ -301,6 +301,130 @@ fn a_lock_is_left_on_terraform_0_12() {
     assert!(cause.starts_with("modelled: eof on azure.blob."), "{cause}");
 }
 
+#[test]
+fn a_wait_that_runs_out_is_put_down_to_an_object_that_stays_in_its_state() {
+    let cause = cause_of(
+        "aws 3.35.0\n\nError: Error waiting for NAT Gateway (nat-1) to become available: timeout while waiting for \
+         state to become 'available' (last state: 'pending', timeout: 10m0s)\n",
+    );
+    assert!(
+        cause.starts_with(
+            r#"modelled: natGatewaySet.state = "pending" on aws.ec2.DescribeNatGateways, for 1"#
+        ),
+        "{cause}"
+    );
+}
+
+#[test]
+fn writes_that_collide_are_put_down_to_calls_that_overlap() {
+    let cause = cause_of(
+        "aws 3.35.0\n\nerror creating API Gateway v2 route: ConflictException: Unable to complete operation due to \
+         concurrent modification.\n",
+    );
+    assert_eq!(
+        cause,
+        "modelled: aws.apigatewayv2.CreateRoute takes one call at a time"
+    );
+}
+
+#[test]
+fn an_operation_that_fails_late_is_played_back_on_its_poll() {
+    let cause = cause_of(
+        r#"Sometimes, with azurerm 3.62.1:
+
+Error: waiting for creation of Virtual Network: (Name "a" / Resource Group "b"): Code="InternalServerError" Message="It broke."
+"#,
+    );
+    assert_eq!(
+        cause,
+        r#"injected: status = "Failed" on azure.arm.network.virtualnetworks.Poll, once"#
+    );
+}
+
+#[test]
+fn a_block_whose_made_up_count_is_zero_gets_one_instance() {
+    let folder = holding(
+        r#"aws 2.70.0, now and then.
+resource "aws_iam_user" "ann" { name = "ann" }
+resource "aws_iam_user_policy" "read" {
+  count = length(var.policies)
+  user  = aws_iam_user.ann.name
+}
+* aws_iam_user_policy.read: Error putting IAM user policy read: NoSuchEntity: The user with name ann cannot be found.
+	status code: 404, request id: 1
+"#,
+    );
+    let replayed = document(&folder, "replay report.md --out out", 0);
+    assert_eq!(
+        replayed["cause"],
+        "aws.iam.PutUserPolicy sees aws.iam.user 15s late"
+    );
+    assert!(replayed["notes"].to_string().contains("one instance"));
+}
+
+#[test]
+fn a_block_that_the_same_lag_strikes_first_is_dropped() {
+    let folder = holding(
+        r#"aws 4.67.0, now and then.
+resource "aws_main_route_table_association" "main" {
+  vpc_id         = aws_vpc.main.id
+  route_table_id = aws_route_table.main.id
+}
+resource "aws_route_table_association" "edge" {
+  subnet_id      = aws_subnet.edge.id
+  route_table_id = aws_route_table.main.id
+  depends_on     = [aws_route_table.main]
+}
+Error: waiting for Route Table Association (rtbassoc-1) create: timeout while waiting for state to become 'associated' (timeout: 5m0s)
+
+  with aws_route_table_association.edge,
+"#,
+    );
+    let replayed = document(&folder, "replay report.md --out out", 0);
+    assert!(
+        replayed["notes"]
+            .to_string()
+            .contains("the same fault strikes there first"),
+        "{}",
+        replayed["notes"]
+    );
+}
+
+#[test]
+fn blocks_are_built_for_a_release_that_is_years_old() {
+    let cause = cause_of(
+        r#"aws 2.70.0. A second apply works.
+resource "aws_autoscaling_policy" "bystander" {}
+* aws_lambda_alias.live: Error creating Lambda alias: ResourceNotFoundException: Function not found: a
+	status code: 404, request id: 1
+"#,
+    );
+    assert_eq!(
+        cause,
+        "modelled: aws.lambda.CreateAlias sees aws.lambda.function 15s late"
+    );
+}
+
+#[test]
+fn a_provider_cannot_assume_a_role_that_the_run_has_just_made() {
+    let cause = cause_of(
+        "aws 3.35.0. A second apply works.\n\n│ Error: error configuring Terraform AWS Provider: IAM Role \
+         (arn:aws:iam::123456789012:role/a) cannot be assumed.\n",
+    );
+    assert!(
+        cause.starts_with("modelled: aws.sts.AssumeRole sees aws.iam.role"),
+        "{cause}"
+    );
+}
+
+#[test]
+fn a_session_runs_out_before_the_state_is_saved() {
+    let cause = cause_of(
+        "Failed to save state: failed to upload state: ExpiredToken: The provided token has expired.\n\tstatus code: 400, request id: 1\n",
+    );
+    assert_eq!(cause, "modelled: aws.sts.session lasts 2m");
+}
+
 /// A report with no word of timing, in which this policy cannot be attached to a new role.
 fn about_a_policy(arn: &str) -> String {
     format!(

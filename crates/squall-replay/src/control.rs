@@ -11,7 +11,7 @@ use crate::text::brief;
 use crate::{Failure, Report};
 
 /// How often a configuration is mended before a minimal one takes its place.
-const MOST_REPAIRS: usize = 5;
+const MOST_REPAIRS: usize = 6;
 
 /// A run with no fault.
 pub(crate) struct Control {
@@ -23,7 +23,7 @@ pub(crate) struct Control {
     pub failed_unaided: bool,
 }
 
-fn run(runner: &Runner, draft: Draft) -> Result<Control> {
+pub(crate) fn run(runner: &Runner, draft: Draft) -> Result<Control> {
     let mut scenario: Scenario = draft.scenario(None);
     scenario
         .steps
@@ -56,12 +56,19 @@ impl Control {
         failed.map_or("", |step| &step.name)
     }
 
+    /// Whether no call was made for the block that is to fail.
+    fn has_idle_subject(&self) -> bool {
+        let subject = self.draft.config.subject.as_ref().map(ToString::to_string);
+        let mut senders = self.outcome.journal.iter().flat_map(|it| &it.senders);
+        subject.is_some_and(|subject| senders.all(|it| it.block != subject))
+    }
+
     /// Its error that is the reported one, if it has one.
     fn reported_failure(&self, reported: &Failure) -> Option<Failure> {
         let (seen, likeness) = matching_failure(reported, &self.outcome, self.failed_step())?;
         // What stands in for a secret may be refused as the reporter's value never was.
         let is_own = seen.text.contains("edacted-") && !reported.text.contains("edacted-");
-        (likeness > crate::likeness::OTHER_CALL && !is_own).then_some(seen)
+        (likeness > crate::likeness::LOOSELY_ALIKE && !is_own).then_some(seen)
     }
 }
 
@@ -69,7 +76,7 @@ impl Replay<'_> {
     /// Mends the configuration until it runs with no fault, or nothing is left to try. It is an error if the
     /// configuration needs no fault to give the reported failure.
     pub(crate) fn control(&self, progress: &mut dyn FnMut(&str)) -> Result<Control> {
-        let start = self.with_schemas()?;
+        let start = self.fitted()?;
         self.try_as_written(&start, progress)?;
         let mut config = start.clone();
         let mut failed_unaided = false;
@@ -110,10 +117,20 @@ impl Replay<'_> {
                     ..control
                 })
             };
-            if ran.as_ref().is_ok_and(|it| it.outcome.passed()) {
+            if let Some(control) = ran.as_ref().ok().filter(|it| it.outcome.passed()) {
+                if control.has_idle_subject() && config.force_instance() {
+                    continue;
+                }
                 return finish(ran);
             }
             repairs += 1;
+            if repairs <= MOST_REPAIRS
+                && ran
+                    .as_ref()
+                    .is_ok_and(|it| config.stub_reads(&it.outcome.journal))
+            {
+                continue;
+            }
             if repairs <= MOST_REPAIRS && !errors.is_empty() {
                 self.ask_providers(&mut config, None)?;
                 if config.repair(&errors) {
@@ -129,18 +146,17 @@ impl Replay<'_> {
                 .minimal(&why)
                 .filter(|it| is_first && it.render().text != config.render().text)
             {
-                Some(minimal) => (config, repairs) = (minimal, MOST_REPAIRS - 2),
+                Some(minimal) => (config, repairs) = (minimal, 1),
                 None => return finish(ran),
             }
         }
     }
 
     /// The report's configuration, completed with the help of the schemas that it needs.
-    fn with_schemas(&self) -> Result<Configuration> {
+    fn fitted(&self) -> Result<Configuration> {
         let mut pasted = self.pasted.clone();
         self.ask_providers(&mut pasted, Some(&self.config))?;
-        let config = self.completed(pasted)?;
-        Ok(config)
+        self.completed(pasted)
     }
 
     /// Reads the schemas that `wanting` needs, or else those of all the providers in use.

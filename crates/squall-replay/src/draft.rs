@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use squall::{Scenario, Step};
+use squall::{Scenario, Step, Stub};
 
 use crate::config::Configuration;
 use crate::guess::Guess;
@@ -76,9 +76,12 @@ impl Draft {
         }
         let (steps, why) = match (&incident.subject, token, incident.stage) {
             (None, ..) => {
+                if token == Some("aws.sts.session") {
+                    config.add_slow_work(SLOW_WORK);
+                }
                 backend_steps(incident, handed.map(|(kind, setting, _)| (*kind, *setting)))
             }
-            (_, Some(kind), _) if !kind.contains("signature") => {
+            (_, Some(kind), _) if !kind.contains("signature") && !incident.outlasts_token() => {
                 config.sign_in_briefly(kind.split('.').next().unwrap_or_default());
                 config.slow_down(SLOW_WORK);
                 let variable = |(kind, setting, _): &(&str, &str, _)| {
@@ -171,6 +174,10 @@ impl Draft {
         scenario.files = self.files.clone();
         scenario.env = self.env.clone();
         scenario.steps = self.steps.clone();
+        for op in &self.config.stubs {
+            let empty = serde_json::json!({});
+            scenario = scenario.rule(Stub::on(op.as_str()).body(empty).optional());
+        }
         let Some(guess) = guess else { return scenario };
         scenario.steps.truncate(
             self.steps
@@ -200,6 +207,16 @@ fn backend_steps(incident: &Incident, handed: Option<(&str, &str)>) -> (Vec<Step
             steps,
             Some("one plan is cut off, and the next finds its lock".to_owned()),
         );
+    }
+    if let Some(token) = incident
+        .token
+        .as_ref()
+        .filter(|it| it.kind == "aws.sts.session")
+    {
+        let apply =
+            Step::run("apply").env("AWS_SESSION_TOKEN", &format!("${{token:{}}}", token.kind));
+        let why = "the apply is handed a session, and `time_sleep.slow_work` outlives it";
+        return (vec![init, apply], Some(why.to_owned()));
     }
     let Some((kind, setting)) = handed else {
         return (vec![init, Step::run("apply")], None);

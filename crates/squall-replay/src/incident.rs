@@ -8,8 +8,9 @@ use squall::{Error, Result};
 use crate::config::{self, Configuration, Culprit};
 use crate::refusal::refuse;
 use crate::served;
+use crate::stage::told_stage;
 use crate::subject::{self, Certainty};
-use crate::text::{brief, listed, words};
+use crate::text::{brief, listed};
 use crate::{Address, Break, Cause, Failure, Report, Stage};
 
 /// A backend that is served.
@@ -65,7 +66,10 @@ impl Incident {
                 )));
             }
         }
-        failures.sort_by_key(|failure| rank(failure, clouds));
+        // With no word of timing from the reporter, only an error that passes by its nature may be played back.
+        let is_doubtful =
+            |it: &Failure| !report.timing.comes_and_goes() && !it.is_timing_by_nature();
+        failures.sort_by_key(|failure| (rank(failure, clouds), is_doubtful(failure)));
         // What is merely consequence, such as a cancelled run, must not stand in for an error that has no fake.
         let best = failures.first().map(|failure| rank(failure, clouds).0);
         let mut refusal = None;
@@ -119,6 +123,8 @@ impl Incident {
                 "this",
             )
         });
+        let documented = re!(r#"documentation for \W*(\w+_\w+)"#).captures(&failure.text);
+        let spelt = spelt.or(documented.map(|it| Address::new(false, &it[1], "this")));
         let subject = match failure.address.as_ref().or(spelt.as_ref()) {
             Some(address) if config::is_served(clouds, address) => Some(address.clone()),
             Some(address) => {
@@ -149,6 +155,11 @@ impl Incident {
         let token = clouds
             .tokens()
             .find(|token| token.symptoms.iter().any(|it| it.is_in(&failure.text)))
+            .or_else(|| {
+                clouds
+                    .token("aws.sts.session")
+                    .filter(|_| failure.text.contains("ExpiredToken"))
+            })
             .cloned();
         let read_at_plan = subject.as_ref().is_some_and(|subject| subject.data);
         let stage = if read_at_plan {
@@ -184,18 +195,37 @@ impl Incident {
         self.failure.is_contention() || self.token.is_some() || self.is_left_locked()
     }
 
-    /// The line by which the failure is permanent. A wait may run out in every run, so that takes more to rule out.
-    pub fn permanent_by(&self, report: &Report) -> Option<usize> {
-        match self.failure.is_unanswered() {
-            _ if self.is_always_timing() => None,
-            true => report.timing.incurable(),
-            false => report.timing.permanent(),
-        }
+    /// What says that the failure is permanent. A wait may run out in every run, so that takes more to rule out.
+    pub fn permanent_by(&self, report: &Report) -> Option<String> {
+        let misses = self.failure.is_absence()
+            && !self.failure.is_unanswered()
+            && self.failure.cause != Cause::Vanished;
+        let (line, what) = match report.timing.deleted_outside().filter(|_| misses) {
+            _ if self.is_always_timing() => return None,
+            Some(line) => (line, "an object was deleted outside terraform"),
+            None if self.failure.is_unanswered() => {
+                (report.timing.incurable()?, "it fails every time")
+            }
+            None => (report.timing.permanent()?, "it fails every time"),
+        };
+        Some(format!(
+            "by line {line} {what}, and no line says that waiting or a second run helps"
+        ))
     }
 
     /// Any reply can be played back, so that proves something only of one that is known to come and go.
     pub fn may_inject(&self) -> bool {
         self.comes_and_goes || self.is_always_timing() || self.failure.is_timing_by_nature()
+    }
+
+    /// Whether a token ran out while the client waited for a long-running operation.
+    pub fn outlasts_token(&self) -> bool {
+        self.token.is_some() && self.program() == "azurerm" && self.failure.is_of_operation()
+    }
+
+    /// Whether the provider's client may print a service's message with no status and no code.
+    pub fn prints_only_message(&self) -> bool {
+        ["databricks", "ibm"].contains(&self.program())
     }
 
     /// The name of the provider that fails, or `terraform` for its backend.
@@ -231,7 +261,7 @@ fn rank(failure: &Failure, clouds: &Clouds) -> (u8, bool) {
         _ if echo => 3,
         Cause::Timeout => 0,
         Cause::Crash => 1,
-        Cause::Unexplained if failure.address.is_some() => 0,
+        Cause::Unexplained if failure.address.is_some() || failure.is_of_assuming_role() => 0,
         Cause::Unexplained => 2,
     };
     (class, failure.quoted)
@@ -312,7 +342,7 @@ fn engine_operation(
 
 fn is_about_state(failure: &Failure) -> bool {
     let state = re!(
-        r"(?i)state lock|(?:lock|load|sav|refresh|persist)\w* (?:the )?state\b|existing workspaces|state blob|upload state|state data in S3"
+        r"(?i)state lock|(?:lock|load|sav|refresh|persist)\w* (?:the )?state\b|remote state|existing workspaces|state blob|upload state|state data in S3"
     );
     failure.address.is_none()
         && state.is_match(&failure.text)
@@ -326,8 +356,11 @@ fn backend(failure: &Failure, report: &Report, config: &Configuration) -> Option
     let by_aws = matches!(
         failure.client,
         Some(crate::Client::AwsV1 | crate::Client::AwsV2)
-    ) || re!(r"\bS3\b|DynamoDB|ConditionalCheckFailed|amazonaws").is_match(text);
-    if is_about_state(failure) && (by_aws || reported == Some("s3")) {
+    ) || re!(r"\bS3\b|DynamoDB|ConditionalCheckFailed|amazonaws|\baws\.Config")
+        .is_match(text);
+    // With no backend block, the only cloud that the report speaks of is that of its backend.
+    let only = |name: &str| reported.is_none() && Vec::from_iter(&report.spoken_of) == [&name];
+    if is_about_state(failure) && (by_aws || reported == Some("s3") || only("aws")) {
         return Some(Backend::S3);
     }
     let storage = re!(
@@ -343,44 +376,7 @@ fn backend(failure: &Failure, report: &Report, config: &Configuration) -> Option
     let entra = re!("AADSTS|autorest|githubAssertion|clientCredentialsToken").is_match(text);
     let is_reported = reported == Some("azurerm");
     let is_it = storage.is_match(text) && (!has_storage || is_about_state(failure))
-        || is_about_state(failure) && (entra || is_reported)
+        || is_about_state(failure) && (entra || is_reported || only("azurerm"))
         || entra && is_reported && config.addresses().next().is_none();
     is_it.then_some(Backend::Azurerm)
-}
-
-/// The stage of a failure that has no progress line.
-fn told_stage(failure: &Failure, report: &Report) -> Stage {
-    let title = report.title.as_deref().unwrap_or_default();
-    match reported_stage(failure) {
-        // A refresh that finds nothing is no error, so this read followed a write.
-        Stage::Refresh
-            if failure.is_absence() || failure.is_denial() && !failure.is_timing_by_nature() =>
-        {
-            Stage::Create
-        }
-        _ if failure.cause == Cause::Vanished && re!(r"(?i)\bupdat").is_match(title) => {
-            Stage::Update
-        }
-        stage => stage,
-    }
-}
-
-/// What the client says that it was doing.
-pub(crate) fn reported_stage(failure: &Failure) -> Stage {
-    let verbs = re!(
-        r"(?i)\b(?:(creat|launch|add|attach|putt|acquir)|(read|retriev|refresh|list|gett|fetch|describ|load)",
-        r"|(updat|modif|chang|patch|start|stop|edit|resiz)|(delet|remov|destroy|detach|terminat|releas))(?:e|y|ying|ing|ping)?\b",
-    );
-    let said = format!(
-        "{} {}",
-        failure.text,
-        words(failure.call.operation.as_deref().unwrap_or_default()).join(" ")
-    );
-    let stages = [Stage::Create, Stage::Refresh, Stage::Update, Stage::Destroy];
-    let found = verbs
-        .captures(&said)
-        .filter(|_| failure.cause != Cause::Vanished);
-    found
-        .and_then(|found| (0..4).find(|index| found.get(index + 1).is_some()))
-        .map_or(Stage::Create, |index| stages[index])
 }

@@ -33,10 +33,13 @@ mod redact;
 mod refusal;
 mod replay;
 mod report;
+mod reproduce;
 mod search;
 mod served;
+mod stage;
 mod subject;
 mod tools;
+mod wording;
 mod write;
 
 pub use crate::guess::Mechanism;

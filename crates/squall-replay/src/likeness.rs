@@ -3,14 +3,18 @@
 use std::collections::BTreeSet;
 
 use crate::nature::says_absent;
-use crate::text::{head, words};
-use crate::{Cause, Failure};
+use crate::stage::stated_stage;
+use crate::text::{collapse, head, words};
+use crate::{Cause, Failure, Reply, Stage};
 
 /// From this likeness on, two errors differ in names and ids at most.
 pub(crate) const SAME_WORDS: f64 = 0.9;
 
 /// An injected reply comes back from any call. Up to this likeness, it came from another than the reported one.
 pub(crate) const OTHER_CALL: f64 = 0.5;
+
+/// The likeness of two refusals with one code whose messages share only half of their words.
+pub(crate) const LOOSELY_ALIKE: f64 = 0.6;
 
 /// The words of a text that are neither names nor ids.
 fn fixed_words(text: &str) -> BTreeSet<String> {
@@ -48,7 +52,7 @@ fn same_lead(reported: &Failure, seen: &Failure) -> f64 {
         return 1.0;
     };
     let client =
-        re!(r"operation error|unexpected status|Request failed|\w+Client\.BaseClient|\S+Client#")
+        re!(r"operation error|Long running operation|unexpected status|Request failed|\w+Client\.BaseClient|\S+Client#")
             .find(&reported.text);
     let said = reply
         .code
@@ -68,30 +72,67 @@ fn same_lead(reported: &Failure, seen: &Failure) -> f64 {
     if share >= 0.75 { 1.0 } else { share }
 }
 
-/// One code, such as `NoSuchEntity`, serves for a missing role and for a missing policy.
-fn miss_different_things(one: &str, other: &str) -> bool {
+/// The words of a message that say what is missing.
+fn missed_nouns(message: &str) -> BTreeSet<String> {
     const ANY_ABSENCE: &str = "a an arn be been can cannot could do doe exist find for found ha id in is it name no not \
         of or resource specified such that the to unable wa with";
-    let nouns = |message: &str| {
-        let mut words = fixed_words(message);
-        words.retain(|word| {
-            !ANY_ABSENCE
-                .split(' ')
-                .any(|it| it == word.trim_end_matches('s') || it == word)
-        });
-        words
+    let is_any = |word: &str| {
+        ANY_ABSENCE
+            .split(' ')
+            .any(|it| it == word.trim_end_matches('s') || it == word)
     };
-    let (first, second) = (nouns(one), nouns(other));
-    let are_named = !first.is_empty() && !second.is_empty();
-    says_absent(one) && says_absent(other) && are_named && first.is_disjoint(&second)
+    fixed_words(message)
+        .into_iter()
+        .filter(|it| !is_any(it))
+        .collect()
+}
+
+/// One code, such as `NoSuchEntity`, serves for a missing role and for a missing policy. With no code, only the noun
+/// tells what is missing, so both must have it.
+fn miss_different_things(reported: &Reply, seen: &Reply) -> bool {
+    let (first, second) = (missed_nouns(&reported.message), missed_nouns(&seen.message));
+    let are_named = !first.is_empty() && (!second.is_empty() || reported.code.is_none());
+    says_absent(&reported.message)
+        && says_absent(&seen.message)
+        && are_named
+        && first.is_disjoint(&second)
+}
+
+/// Resource Manager's fake has one code for a read that finds nothing, where some of Azure's services have their own.
+fn is_own_not_found(reported: &Failure, seen: &Failure) -> bool {
+    let code = |it: &Failure| it.reply().filter(|it| it.status == Some(404))?.code.clone();
+    let is_of_parent = re!("^(?:ResourceGroup|ParentResource|Subscription|Principal)");
+    let is_own =
+        code(reported).is_some_and(|it| it.ends_with("NotFound") && !is_of_parent.is_match(&it));
+    is_own
+        && code(seen).as_deref() == Some("ResourceNotFound")
+        && stated_stage(reported) == Some(Stage::Refresh)
+}
+
+/// Whether two errors name clients of different services of Azure.
+fn name_different_clients(one: &str, other: &str) -> bool {
+    let client = re!(r"\b([a-z]+)\.(\w+Client)#");
+    let both = client.captures(one).zip(client.captures(other));
+    both.is_some_and(|(one, other)| one[1] != other[1] && one[2] != other[2])
+}
+
+/// Whether two messages have the same four or more words in front of a colon.
+fn have_one_heading(one: &str, other: &str) -> bool {
+    let heading = |message: &str| Some(words(message.split_once(": ")?.0));
+    heading(one).is_some_and(|it| it.len() >= 4) && heading(one) == heading(other)
 }
 
 /// Whether the report has only the first words of this error, on a block of the same type.
 pub(crate) fn is_summary_of(reported: &Failure, seen: &Failure) -> bool {
-    let summary = reported.text.trim_end_matches(['.', ':', '…']);
-    let is_cut = summary.len() >= 12
-        && seen.text.len() > reported.text.len()
-        && seen.text.starts_with(summary);
+    // Names and ids differ, and the last word may be cut in two.
+    let unnamed = |text: &str| {
+        let names = re!(r#"\([^()]*\)|"[^" ]*(?:"|$)|[\w.-]*[\d_][\w.-]*"#);
+        collapse(&names.replace_all(text, "~"))
+    };
+    let (summary, whole) = (unnamed(&reported.text), unnamed(&seen.text));
+    let summary = summary.trim_end_matches(['.', ':', '…', '~', ' ']);
+    let is_cut =
+        summary.len() >= 12 && whole.len() > summary.len() + 3 && whole.starts_with(summary);
     reported.cause == Cause::Unexplained && reported.address.is_some() && is_cut
 }
 
@@ -108,17 +149,30 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
         let is_same = seen.is_held_lock() && is_nameless(reported) == is_nameless(seen);
         return is_same.then_some(SAME_WORDS);
     }
+    if reported.is_of_assuming_role() {
+        return seen.is_of_assuming_role().then_some(SAME_WORDS);
+    }
     let (said, again) = (fixed_words(&reported.text), fixed_words(&seen.text));
     let repeated = said.intersection(&again).count() as f64 / said.len().max(1) as f64;
-    if reported.reply().is_some() {
+    if matches!(reported.cause, Cause::Reply(_) | Cause::Timeout) {
         // People quote a part of an error.
         alike = alike.max(repeated);
     }
     let is_summary = is_summary_of(reported, seen);
     let same_cause = match (&reported.cause, &seen.cause) {
+        _ if name_different_clients(&reported.text, &seen.text) => false,
+        (Cause::Reply(one), Cause::Reply(other))
+            if one.code != other.code && is_own_not_found(reported, seen) =>
+        {
+            alike = 0.8;
+            true
+        }
         (Cause::Reply(one), Cause::Reply(other)) => {
-            let (within, _) = overlap(&one.message, &other.message);
+            let (within, whole) = overlap(&one.message, &other.message);
+            let is_shorter = !other.message.is_empty() && other.message.len() < one.message.len();
             let coded = one.code.is_some() && one.code == other.code;
+            // A paste that ends before the service's code and message says nothing against them.
+            let is_cut = one.code.is_none() && one.body.is_none() && reported.is_cut_short();
             let said = fixed_words(&one.message).is_empty()
                 == fixed_words(&other.message).is_empty()
                 || coded;
@@ -129,7 +183,8 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
             };
             let same_message = match entra(&one.message) {
                 Some(code) => entra(&other.message) == Some(code),
-                None if miss_different_things(&one.message, &other.message) => false,
+                None if is_cut => one.status.is_some(),
+                None if miss_different_things(one, other) => false,
                 // A fake has the service's code for a missing object, but not always its sentence.
                 None if coded
                     && within < 0.75
@@ -139,6 +194,25 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
                     alike = 0.8;
                     true
                 }
+                // Nor does it have each of the sentences that a service has for a role which it cannot use.
+                None if coded
+                    && (0.5..0.75).contains(&within)
+                    && reported.is_denial()
+                    && seen.is_denial() =>
+                {
+                    alike = LOOSELY_ALIKE;
+                    true
+                }
+                // What follows a long heading is a list that differs from case to case.
+                None if coded
+                    && within < 0.75
+                    && have_one_heading(&one.message, &other.message) =>
+                {
+                    alike = LOOSELY_ALIKE;
+                    true
+                }
+                // With no code to go by, a short message does not count as a part of a long one.
+                None if one.code.is_none() && whole < 0.5 && is_shorter => false,
                 None => said && within >= 0.75,
             };
             agree(&one.status, &other.status) && agree(&one.code, &other.code) && same_message
@@ -164,7 +238,11 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
             alike = overlap(&plain(reported), &plain(seen)).1.min(0.85);
             alike >= 0.85
         }
-        (Cause::Timeout, Cause::Timeout) => alike >= 0.6,
+        (Cause::Timeout, Cause::Timeout) => {
+            let last_state = |it: &Failure| Some(it.awaited_states()?.1?.to_lowercase());
+            let reported = last_state(reported);
+            alike >= 0.6 && (reported.is_none() || reported == last_state(seen))
+        }
         (one, other) => one == other,
     };
     let kind = |failure: &Failure| {
@@ -256,6 +334,38 @@ mod tests {
             );
             assert_eq!(phrase(&reported, &text), expected);
         }
+    }
+
+    #[test]
+    fn what_is_missing_must_be_the_same_thing() {
+        let is_same = |reported: &str, seen: &str| {
+            let failure = |text: &str| Report::parse(&format!("Error: {text}")).failures.remove(0);
+            likeness(&failure(reported), &failure(seen)).is_some()
+        };
+        let databricks = |message: &str| format!("cannot create group: {message}");
+        assert!(!is_same(
+            &databricks("Endpoint not found for /2.0/a"),
+            &databricks("805 not found")
+        ));
+        assert!(is_same(
+            &databricks("Group 1 not found"),
+            &databricks("Group 2 not found")
+        ));
+        let azure = |client: &str, code: &str| {
+            format!(
+                r#"retrieving it: {client}Client#Get: StatusCode=404 -- Original Error: Code="{code}" Message="Not found.""#
+            )
+        };
+        let seen = azure("storage.Accounts", "ResourceNotFound");
+        assert!(is_same(
+            &azure("storage.Accounts", "StorageAccountNotFound"),
+            &seen
+        ));
+        assert!(!is_same(
+            &azure("storage.Accounts", "ResourceGroupNotFound"),
+            &seen
+        ));
+        assert!(!is_same(&azure("web.Apps", "ResourceNotFound"), &seen));
     }
 
     #[test]

@@ -1,25 +1,22 @@
-//! From a report to a scenario folder: the control first, then the guesses, then the folder's own run.
+//! A failure from a report, with the block, the releases and the configuration that are chosen for it.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::thread;
 
 use squall::clouds::aws::S3Backend;
-use squall::{Cancel, Clouds, Error, Outcome, Result, Rule, Runner, Scenario, Tools};
+use squall::{Cancel, Clouds, Outcome, Result, Rule, Runner, Tools};
 
-use crate::advice::Miss;
 use crate::config::Configuration;
-use crate::control::Control;
 use crate::draft::Draft;
 use crate::guess::{self, Guess, Mechanism, object_of};
 use crate::incident::{Backend, Incident};
-use crate::likeness::{SAME_WORDS, is_summary_of};
 use crate::refusal::{no_timing, refuse};
-use crate::search::{Search, Trial, matching_failure, summary};
+use crate::subject::{Certainty, providers_of};
 use crate::text::listed;
 use crate::tools::{Chooser, Chosen};
 use crate::write::{Folder, OtherCause, ensure_free};
-use crate::{Address, CONTROL, Cause, Failure, REPORTED, Report};
+use crate::{Address, Cause, Failure, Report};
 
 /// What the user chooses about a replay.
 #[derive(Clone, Debug)]
@@ -76,7 +73,7 @@ pub struct Replayed {
 #[derive(Clone)]
 pub struct Replay<'a> {
     pub(crate) report: &'a Report,
-    options: &'a Options,
+    pub(crate) options: &'a Options,
     pub(crate) runner: &'a Runner,
     pub(crate) clouds: Clouds,
     pub(crate) incident: Incident,
@@ -89,9 +86,53 @@ pub struct Replay<'a> {
 impl<'a> Replay<'a> {
     /// Picks the failure and the releases. If there is nothing to replay, the error says what is missing.
     pub fn new(report: &'a Report, runner: &'a Runner, options: &'a Options) -> Result<Self> {
+        let pasted = Configuration::read(report, &Clouds::builtin());
+        Self::of(pasted, report, runner, options)
+    }
+
+    /// The same, but it may run terraform: where the report does not name the block that failed, any type in the
+    /// provider's schema may be it.
+    pub fn with_schemas(
+        report: &'a Report,
+        runner: &'a Runner,
+        options: &'a Options,
+    ) -> Result<Self> {
+        let first = Self::new(report, runner, options);
+        if first
+            .as_ref()
+            .is_ok_and(|it| it.incident.certainty == Certainty::Named)
+        {
+            return first;
+        }
+        let mut pasted = Configuration::read(report, &Clouds::builtin());
+        let chosen = first.as_ref().map(|it| it.failure()).into_iter();
+        let unplaced = report.failures.iter().filter(|it| it.address.is_none());
+        for failure in chosen.chain(unplaced).take(2) {
+            // The fakes list the types of the other providers.
+            let names = providers_of(failure, None, report).into_iter();
+            for name in names.filter(|it| ["aws", "azurerm"].contains(it)) {
+                let mut chosen = Chosen::default();
+                let chooser = Chooser::new(report, failure, Some(name), runner, options);
+                chooser.core(&mut chosen);
+                chooser.provider(name, &mut chosen);
+                if pasted.schemas.load(name, &chosen.tools, runner).is_err() {
+                    return first;
+                }
+            }
+        }
+        Self::of(pasted, report, runner, options).or_else(|error| first.map_err(|_| error))
+    }
+
+    fn of(
+        mut pasted: Configuration,
+        report: &'a Report,
+        runner: &'a Runner,
+        options: &'a Options,
+    ) -> Result<Self> {
         let mut clouds = Clouds::builtin();
-        let pasted = Configuration::read(report, &clouds);
         let incident = Incident::choose(report, &pasted, &clouds, options.line)?;
+        // The release may be another, now that the failure is chosen.
+        pasted.schemas = Default::default();
         if incident.subject.is_none() && incident.backend == Backend::S3 {
             clouds = clouds.with(S3Backend::default());
         }
@@ -105,11 +146,8 @@ impl<'a> Replay<'a> {
             config: Configuration::default(),
             chosen: Chosen::default(),
         };
-        if let Some(line) = replay.incident.permanent_by(report) {
+        if let Some(evidence) = replay.incident.permanent_by(report) {
             let config = replay.completed(replay.pasted.clone())?;
-            let evidence = format!(
-                "by line {line} it fails every time, and no line says that waiting or a second run helps"
-            );
             return Err(no_timing(report, &replay.incident, &config, &evidence));
         }
         let mut chosen = Chosen::default();
@@ -173,178 +211,15 @@ impl<'a> Replay<'a> {
         Ok(Replayed::of(&guess, notes))
     }
 
-    /// Finds a cause that gives the failure, writes it into a folder that is empty or new, and runs that folder.
-    /// `progress` gets a line after each trial. It is an error if the failure turns out to need no fault.
-    pub fn run(&self, folder: &Path, progress: &mut dyn FnMut(&str)) -> Result<Replayed> {
-        ensure_free(folder)?;
-        if let Some(newer) = self.on_release_with_type() {
-            return newer.run(folder, progress);
-        }
-        let mut control = match self.control(progress) {
-            Err(Error::Unavailable(why)) => {
-                let written = self.write(folder)?;
-                return Ok(Replayed {
-                    seen: Some(why),
-                    outcomes: self.confirm(folder, Vec::<(&str, _)>::new())?,
-                    ..written
-                });
-            }
-            other => other?,
-        };
-        if self.failure().cause == Cause::Hang {
-            let usual = control.outcome.steps.last().map(|step| step.simulated);
-            control.draft.allow(2 * usual.unwrap_or_default());
-        }
-        let search = Search {
-            reported: &self.incident.wanted,
-            runner: self.runner,
-            control: &control,
-            has_exact_words: control
-                .draft
-                .chosen
-                .as_reported
-                .contains(self.incident.program())
-                && !self.failure().quoted,
-            trusts_summary: self.incident.may_inject(),
-            jobs: self.options.jobs.get(),
-        };
-        let nearest = search.best(self.guesses(&control), self.options.tries.max(1), progress)?;
-        let miss = match &nearest {
-            Some(found) if found.likeness.is_some() => {
-                match self.write_found(folder, &search, found)? {
-                    Ok(replayed) => return Ok(replayed),
-                    Err(miss) => miss,
-                }
-            }
-            nearest => self.explain_miss(&control, nearest.as_ref())?,
-        };
-        let guess = match nearest {
-            Some(trial) => trial.guess,
-            None => self.untried_guess(&control.draft)?,
-        };
-        let notes = self.notes(&control.draft);
-        Folder {
-            is_unproven: true,
-            ..self.folder(&control.draft, &guess, &notes)
-        }
-        .save(folder)?;
-        Ok(Replayed {
-            seen: Some(miss.seen),
-            advice: miss.advice,
-            outcomes: self.confirm(folder, vec![(CONTROL, control.outcome)])?,
-            ..Replayed::of(&guess, notes)
-        })
-    }
-
-    /// Runs what was found as a whole scenario, from its start, and writes it only if the failure comes again.
-    fn write_found(
-        &self,
-        folder: &Path,
-        search: &Search<'_>,
-        found: &Trial,
-    ) -> Result<Result<Replayed, Miss>> {
-        let (draft, guess) = (&search.control.draft, &found.guess);
-        let mut missing = self.missing(draft, guess);
-        if let Some(missing) = &mut missing {
-            let scenario = draft.scenario(None).tf(&missing.main_tf);
-            let outcome = self.runner.run(&self.runner.plans(&scenario)?[0])?;
-            missing.outcome =
-                matching_failure(search.reported, &outcome, &guess.step).map(|_| outcome);
-        }
-        let missing = missing.filter(|it| it.outcome.is_some());
-        let mut notes = self.notes(draft);
-        notes.extend(self.doubts(found));
-        let written = Folder {
-            outcome: Some(&found.outcome),
-            other_cause: missing.as_ref(),
-            ..self.folder(draft, guess, &notes)
-        };
-        let trial = tempfile::tempdir()
-            .map_err(|it| Error::System(format!("cannot make a temporary folder: {it}")))?;
-        written.save(trial.path())?;
-        let outcomes = self.confirm(
-            trial.path(),
-            vec![(CONTROL, search.control.outcome.clone())],
-        )?;
-        let is_shown = |it: &&Outcome| {
-            it.passed() && (it.case != REPORTED || search.judge(guess, it).is_some())
-        };
-        if let Some(other) = outcomes.iter().find(|it| !is_shown(it)) {
-            return Ok(Err(Miss {
-                seen: format!("the reported failure came once, and a second run gave this: {}", summary(other)),
-                advice: vec!["the order of parallel calls may decide it: paste only the blocks that the bug needs".into()],
-            }));
-        }
-        written.save(folder)?;
-        let ran = outcomes.into_iter().map(|it| (it.case.clone(), it));
-        Ok(Ok(Replayed {
-            reproduced: true,
-            outcomes: self.confirm(folder, ran.collect())?,
-            ..Replayed::of(guess, notes.clone())
-        }))
-    }
-
-    /// What a reader should know before trusting a reproduction.
-    fn doubts(&self, found: &Trial) -> Vec<String> {
-        let seen = matching_failure(&self.incident.wanted, &found.outcome, &found.guess.step);
-        let seen = seen.map(|(seen, _)| seen);
-        let mut doubts = Vec::new();
-        if let Some(seen) = seen.as_ref().filter(|it| is_summary_of(self.failure(), it)) {
-            doubts.push(format!(
-                "the report has no detail, so only the summary and the block were compared. The whole error was: {}",
-                crate::text::brief(&seen.text, 300)
-            ));
-        } else if found.likeness < Some(SAME_WORDS) {
-            doubts.push(format!(
-                "the same cause came back in other words: {}",
-                summary(&found.outcome)
-            ));
-        }
-        let is_timing = self.incident.is_always_timing() || self.failure().is_unanswered();
-        if !self.incident.comes_and_goes && !is_timing {
-            doubts.push(
-                "the report does not say whether the failure comes and goes. If it comes every time, this is not its cause"
-                    .to_owned(),
-            );
-        }
-        doubts
-    }
-
-    /// The outcomes of a folder's cases. Those in `known`, by their names, have run already.
-    fn confirm(
-        &self,
-        folder: &Path,
-        mut known: Vec<(impl AsRef<str>, Outcome)>,
-    ) -> Result<Vec<Outcome>> {
-        let run = |plan: &squall::Plan| {
-            let Some(index) = known
-                .iter()
-                .position(|(case, _)| case.as_ref() == plan.case)
-            else {
-                return self.runner.run(plan);
-            };
-            let (_, mut outcome) = known.swap_remove(index);
-            outcome.scenario = plan.scenario.clone();
-            outcome.case = plan.case.clone();
-            outcome.title = plan.title.clone();
-            outcome.source = plan.source.clone();
-            outcome.path = plan.path.clone();
-            Ok(outcome)
-        };
-        let plans = self.runner.plans(&Scenario::load(folder)?)?;
-        plans.iter().map(run).collect()
-    }
-
     fn chooser(&self) -> Chooser<'_> {
-        Chooser {
-            report: self.report,
-            failure: self.failure(),
-            provider: self.subject().map(Address::provider),
-            wanted: &self.options.tools,
-            goes_by_wording: true,
-            toolchain: self.runner.tool_source(),
-            cancel: &self.options.cancel,
-        }
+        let provider = self.subject().map(Address::provider);
+        Chooser::new(
+            self.report,
+            self.failure(),
+            provider,
+            self.runner,
+            self.options,
+        )
     }
 
     /// Terraform, the provider that fails, and these providers.
@@ -369,49 +244,39 @@ impl<'a> Replay<'a> {
             .filter(|_| !self.incident.may_inject())
     }
 
-    /// The same replay on the provider's default release, if the one that squall has guessed lacks the type that failed.
-    fn on_release_with_type(&self) -> Option<Self> {
-        let name = self.incident.program();
-        let is_guess =
-            !self.report.versions.contains_key(name) && self.report.unnamed_version.is_none();
-        if !is_guess || !self.config.providers_to_ask().contains(name) {
-            return None;
-        }
+    /// Whether the release that was chosen has no such type as the one that failed.
+    pub(crate) fn lacks_type(&self) -> bool {
         let mut config = self.config.clone();
-        self.ask_providers(&mut config, Some(&self.config)).ok()?;
-        if config.schemas.has_type(self.subject()?) {
-            return None;
-        }
+        self.config
+            .providers_to_ask()
+            .contains(self.incident.program())
+            && self.ask_providers(&mut config, Some(&self.config)).is_ok()
+            && self
+                .subject()
+                .is_some_and(|it| !config.schemas.has_type(it))
+    }
+
+    /// The same replay on the default releases, unless it has the very release of the provider that the report names.
+    pub(crate) fn on_default_release(&self) -> Option<Self> {
+        let name = self.subject()?.provider();
         let chooser = Chooser {
-            goes_by_wording: false,
+            takes_default: true,
             ..self.chooser()
         };
         let mut chosen = Chosen::default();
         chooser.core(&mut chosen);
         chooser.provider(name, &mut chosen);
-        (chosen.tools.providers != self.chosen.tools.providers).then(|| Self {
+        let is_other = chosen.tools != self.chosen.tools;
+        let mut newer = Self {
             chosen,
             ..self.clone()
-        })
-    }
-
-    /// The guesses that a control gives grounds for, and that would mean something if they worked.
-    fn guesses(&self, control: &Control) -> Vec<Guess> {
-        if !control.outcome.passed() || self.regression_line().is_some() {
-            return Vec::new();
-        }
-        let journal = Some(&control.outcome.journal);
-        let mut guesses = guess::guesses(&self.incident, &control.draft, &self.clouds, journal);
-        let has_lost_its_cause =
-            control.failed_unaided && !control.draft.config.has_pasted_subject();
-        if !self.incident.may_inject() || has_lost_its_cause {
-            guesses.retain(|guess| guess.mechanism == Mechanism::Modelled);
-        }
-        guesses
+        };
+        newer.pasted.older_azuread = false;
+        (is_other && !self.chosen.as_reported.contains(name)).then_some(newer)
     }
 
     /// The likeliest guess with no run to go by.
-    fn untried_guess(&self, draft: &Draft) -> Result<Guess> {
+    pub(crate) fn untried_guess(&self, draft: &Draft) -> Result<Guess> {
         let first = guess::guesses(&self.incident, draft, &self.clouds, None)
             .into_iter()
             .next();
@@ -425,7 +290,7 @@ impl<'a> Replay<'a> {
     }
 
     /// An object that one request names is refused alike whether it lags or was never made.
-    fn missing(&self, draft: &Draft, guess: &Guess) -> Option<OtherCause> {
+    pub(crate) fn missing(&self, draft: &Draft, guess: &Guess) -> Option<OtherCause> {
         let Rule::Lag(lag) = &guess.rule else {
             return None;
         };
@@ -452,7 +317,7 @@ impl<'a> Replay<'a> {
         })
     }
 
-    fn notes(&self, draft: &Draft) -> Vec<String> {
+    pub(crate) fn notes(&self, draft: &Draft) -> Vec<String> {
         let other = |it: &&Failure| {
             !it.quoted && it.cause != Cause::Hang && it.cause != self.failure().cause
         };
@@ -481,7 +346,12 @@ impl<'a> Replay<'a> {
     }
 
     /// The folder of a guess that has not run.
-    fn folder<'b>(&'b self, draft: &'b Draft, guess: &'b Guess, notes: &'b [String]) -> Folder<'b> {
+    pub(crate) fn folder<'b>(
+        &'b self,
+        draft: &'b Draft,
+        guess: &'b Guess,
+        notes: &'b [String],
+    ) -> Folder<'b> {
         Folder {
             report: self.report,
             failure: &self.incident.wanted,
@@ -497,7 +367,7 @@ impl<'a> Replay<'a> {
 }
 
 impl Replayed {
-    fn of(guess: &Guess, notes: Vec<String>) -> Self {
+    pub(crate) fn of(guess: &Guess, notes: Vec<String>) -> Self {
         Self {
             reproduced: false,
             mechanism: guess.mechanism,

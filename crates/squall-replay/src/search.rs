@@ -13,16 +13,22 @@ use squall::{
 use crate::control::Control;
 use crate::draft::Draft;
 use crate::guess::{Guess, Mechanism, RULE, SHORTEST_LAG};
-use crate::incident::reported_stage;
 use crate::likeness::{OTHER_CALL, SAME_WORDS, is_summary_of, likeness};
+use crate::stage::{reported_stage, stated_stage};
 use crate::text::brief;
-use crate::{Cause, Failure, Report};
+use crate::{Address, Cause, Failure, Report};
 
 /// Of the runs that are allowed, so many are kept for playing the reply back.
 const FOR_INJECTION: usize = 4;
 
 /// Once the cause has come back in other words, so many more guesses may find the report's own.
 const FOR_BETTER_WORDS: usize = 2;
+
+/// A likelier guess that comes this close is not given up for another that has more of the words.
+const CLOSE_WORDS: f64 = 0.7;
+
+/// A client that has waited so long for one reply has no deadline.
+const LONGEST_STALL: Duration = Duration::from_secs(95 * 60);
 
 /// A guess, and what came of it.
 #[derive(Clone)]
@@ -31,6 +37,8 @@ pub(crate) struct Trial {
     pub outcome: Outcome,
     /// `None` unless the reported failure came back.
     pub likeness: Option<f64>,
+    /// The blocks that failed in its place, and that the reported one does not need.
+    pub bystanders: Vec<Address>,
 }
 
 pub(crate) struct Search<'a> {
@@ -44,6 +52,8 @@ pub(crate) struct Search<'a> {
     pub trusts_summary: bool,
     /// How many guesses run at once.
     pub jobs: usize,
+    /// The search ends at the first guess that strikes a bystander, so that it can start again without that block.
+    pub stops_at_bystander: bool,
 }
 
 /// The errors of a step, read as a report's are.
@@ -145,16 +155,20 @@ impl Search<'_> {
                 progress(&trial.to_string());
                 let merit = |it: &Trial| {
                     let likeness = it.likeness.map(|likeness| likeness.min(SAME_WORDS));
-                    (likeness, it.outcome.errors().next().is_some())
+                    let has_errors = it.outcome.errors().next().is_some();
+                    (likeness, self.stops_at(it), has_errors)
                 };
                 if best.as_ref().is_none_or(|best| merit(&trial) > merit(best)) {
                     best = Some(trial);
                 }
             }
+            if best.as_ref().is_some_and(|it| self.stops_at(it)) {
+                break;
+            }
             let Some(found) = best.as_ref().filter(|it| it.likeness.is_some()) else {
                 continue;
             };
-            if found.likeness >= Some(SAME_WORDS) {
+            if found.likeness >= Some(CLOSE_WORDS) {
                 break;
             }
             if !was_found {
@@ -168,6 +182,10 @@ impl Search<'_> {
             Some(trial) if trial.likeness.is_some() => self.make_milder(trial, progress).map(Some),
             other => Ok(other),
         }
+    }
+
+    pub fn stops_at(&self, trial: &Trial) -> bool {
+        self.stops_at_bystander && trial.likeness.is_none() && !trial.bystanders.is_empty()
     }
 
     /// Leaves out a guess that no scenario could hold.
@@ -197,17 +215,33 @@ impl Search<'_> {
         {
             step.expect = Expect::failure().finding(FindingKind::LeakedLock);
         }
+        if matches!(&guess.rule, Rule::Fault(it) if it.action == Action::Stall)
+            && let Some(last) = scenario.steps.last_mut()
+        {
+            last.timeout.get_or_insert(LONGEST_STALL.into());
+        }
         let steps = self.runner.plans(&scenario)?.remove(0).steps;
         let first = guess.rule.steps().first();
         let start = first.and_then(|name| steps.iter().position(|step| step.label() == name));
         let start = start.unwrap_or(0);
         let mut session = self.control.checkpoints[start].resume()?;
-        for rule in scenario.rules() {
-            session.fakes().rule(rule)?;
+        for rule in [&guess.rule].into_iter().chain(&guess.scene) {
+            session.fakes().rule(rule.clone())?;
         }
         session.run_steps(&steps[start..])?;
         let outcome = session.outcome();
+        let config = &self.control.draft.config;
+        let needed = config.dependencies();
+        let is_bystander = |it: &Address| {
+            let subject = config.subject.as_ref();
+            subject.is_some_and(|subject| subject.kind != it.kind) && !needed.contains(it)
+        };
+        let failed = failures(&outcome, &guess.step).into_iter();
         Ok(Trial {
+            bystanders: failed
+                .filter_map(|it| it.address)
+                .filter(is_bystander)
+                .collect(),
             likeness: self.judge(&guess, &outcome),
             guess,
             outcome,
@@ -217,7 +251,8 @@ impl Search<'_> {
     /// How like the report's a run's failure is, if the guess caused it.
     pub fn judge(&self, guess: &Guess, outcome: &Outcome) -> Option<f64> {
         let (seen, likeness) = matching_failure(self.reported, outcome, &guess.step)?;
-        if !self.trusts_summary && is_summary_of(self.reported, &seen) {
+        let is_partial = is_summary_of(self.reported, &seen) || self.reported.is_cut_short();
+        if is_partial && !self.trusts_summary {
             return None;
         }
         let is_named = self.reported.call.operation.is_some() || self.reported.call.url.is_some();
@@ -225,10 +260,23 @@ impl Search<'_> {
         let is_same_stage = reported_stage(self.reported) == reported_stage(&seen);
         let may_differ =
             guess.mechanism == Mechanism::Modelled && !self.has_exact_words && is_same_stage;
-        let is_served = outcome
-            .problems
-            .iter()
-            .all(|it| it.kind != ProblemKind::Unserved);
+        // A reply comes back from whichever call it is played back on, and a lag has many ways to show.
+        let stages = stated_stage(self.reported).zip(stated_stage(&seen));
+        if (guess.mechanism == Mechanism::Injected || !self.trusts_summary)
+            && !is_named
+            && stages.is_some_and(|it| it.0 != it.1)
+        {
+            return None;
+        }
+        // What is played back in place of unexplained words must come back as just those words.
+        let is_echo = guess.mechanism == Mechanism::Injected
+            && self.reported.cause == Cause::Unexplained
+            && seen.text.len() > self.reported.text.len() * 3 / 2;
+        let is_served = !is_echo
+            && outcome
+                .problems
+                .iter()
+                .all(|it| it.kind != ProblemKind::Unserved);
         (is_served && (is_named || may_differ || likeness > OTHER_CALL)).then_some(likeness)
     }
 
@@ -283,7 +331,11 @@ impl Search<'_> {
                     re!(r"(?i)timed out|timeout|deadline").is_match(&summary(&trial.outcome));
                 let milder = match (most, tries.len()) {
                     // With jitter, a client that gives up by the clock does not always try as often.
-                    (3.., _) if timed && fault.action != Action::Stall && fault.skip.is_none() => {
+                    (3.., _)
+                        if timed
+                            && fault.action != Action::Stall
+                            && (fault.skip.is_none() || fault.action == Action::Rewrite) =>
+                    {
                         fault
                             .clone()
                             .until(with_margin(lasted) + Duration::from_secs(30))

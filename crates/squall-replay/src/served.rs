@@ -15,12 +15,12 @@ static AZURERM: LazyLock<Provider> = LazyLock::new(|| {
     let family = clouds.type_families().find(|it| it.source == source);
     let default = family.and_then(|it| it.default_version);
     let mut provider = Provider::new("azure", source, default.expect("it has one"), "2.0.0", "");
-    provider.kept_settings = &["alias", "use_oidc", "storage_use_azuread"];
+    provider.kept_settings = &["alias", "use_oidc", "use_msi", "storage_use_azuread"];
     provider.renewal = Provider::named("azuread").and_then(|it| it.renewal);
     provider.any_resource = Some("azurerm_resource_group");
     provider.error_words = &[
         r"management\.azure\.com|vault\.azure\.net|(?i:resource ?group)|Subscription: |Microsoft\.\w+/",
-        r"\b(?:[a-fh-z]|g[^r])\w+\.\w+Client#",
+        r"\b(?:[a-fh-z]|g[^r])\w+\.\w+Client#|[Ff]ailure sending request|Long running operation|building account",
     ];
     provider.lacks_terraforms_versions = true;
     provider
@@ -52,6 +52,21 @@ pub(crate) fn has_error_words(provider: &Provider, text: &str) -> bool {
         .error_words
         .iter()
         .any(|words| compile(words).is_match(text))
+}
+
+/// The providers that a text names, or whose clouds it does.
+pub(crate) fn spoken_of(text: &str) -> impl Iterator<Item = &'static str> {
+    let names = re!(r"(?i)(?:\b|_)(?:aws|amazon|azure ?ad\b|azuread|azure|entra\b|databricks|ibm)");
+    names.find_iter(text).filter_map(|found| {
+        let name = found.as_str().to_lowercase().replace([' ', '_'], "");
+        let name = match name.as_str() {
+            "amazon" => "aws",
+            "azure" => "azurerm",
+            "entra" => "azuread",
+            other => other,
+        };
+        provider(name).map(Provider::name)
+    })
 }
 
 /// A URL from a report, with a host of the right cloud where the report has blanked it out.

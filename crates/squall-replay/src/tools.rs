@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use squall::toolchain::{Tool, Toolchain, Version};
-use squall::{Cancel, Tools};
+use squall::{Cancel, Runner, Tools};
 
-use crate::{Client, Failure, Mention, Report, config, served};
+use crate::{Client, Failure, Mention, Options, Report, config, served};
 
 /// The oldest terraform that works against the fakes.
 const OLDEST_CORE: Version = Version::new(0, 12, 26);
@@ -18,8 +18,8 @@ pub(crate) struct Chooser<'a> {
     pub provider: Option<&'a str>,
     /// What the user asked for.
     pub wanted: &'a Tools,
-    /// With no version in the report, the error's words choose the release.
-    pub goes_by_wording: bool,
+    /// Neither the report's versions nor the error's words count.
+    pub takes_default: bool,
     pub toolchain: &'a Toolchain,
     pub cancel: &'a Cancel,
 }
@@ -36,7 +36,25 @@ pub(crate) struct Chosen {
     pub as_reported: BTreeSet<String>,
 }
 
-impl Chooser<'_> {
+impl<'a> Chooser<'a> {
+    pub fn new(
+        report: &'a Report,
+        failure: &'a Failure,
+        provider: Option<&'a str>,
+        runner: &'a Runner,
+        options: &'a Options,
+    ) -> Self {
+        Self {
+            report,
+            failure,
+            provider,
+            wanted: &options.tools,
+            takes_default: false,
+            toolchain: runner.tool_source(),
+            cancel: &options.cancel,
+        }
+    }
+
     /// Adds terraform or OpenTofu.
     pub fn core(&self, chosen: &mut Chosen) {
         let named = |name: &str| self.report.versions.contains_key(name);
@@ -107,10 +125,8 @@ impl Chooser<'_> {
             .or_else(|| self.unnamed_version(name));
         let aim = mention
             .map(|it| it.version.clone())
-            .or_else(|| {
-                self.release_with_same_wording(name)
-                    .filter(|_| self.goes_by_wording)
-            })
+            .or_else(|| self.release_with_same_wording(name))
+            .filter(|_| !self.takes_default)
             .or(tool.default_version())?;
         let oldest = served::oldest_version(name).unwrap_or(OLDEST_CORE);
         let version = match self.toolchain.cached(tool, &aim).filter(|_| aim >= oldest) {
@@ -124,17 +140,26 @@ impl Chooser<'_> {
                 nearest(&aim, &offered).unwrap_or(&aim).clone()
             }
         };
+        let is_reported = mention.is_some_and(|it| it.version == version);
         let origin = match mention {
-            Some(mention) if version == aim => format!("Line {} names {name} {aim}.", mention.line),
-            Some(mention) => {
+            Some(Mention { line, .. }) if is_reported => {
+                format!("Line {line} names {name} {version}.")
+            }
+            Some(Mention {
+                line,
+                version: named,
+                ..
+            }) if self.takes_default => {
                 format!(
-                    "Line {} names {name} {aim}; the nearest that can be had is {version}.",
-                    mention.line
+                    "Line {line} names {name} {named}; {version} is the default, as nothing nearer ran the configuration."
                 )
+            }
+            Some(Mention { line, .. }) => {
+                format!("Line {line} names {name} {aim}; the nearest that can be had is {version}.")
             }
             None => format!("The report names no version of {name}; {version} is a guess."),
         };
-        if mention.is_none() || version != aim {
+        if !is_reported {
             chosen
                 .notes
                 .push(origin[..1].to_lowercase() + origin[1..].trim_end_matches('.'));
@@ -169,7 +194,9 @@ impl Chooser<'_> {
         let old_words = re!(r"^[Ee]rror (?:[A-Z]|launching|creating)").is_match(&self.failure.text);
         let old_core = old_core || self.failure.text.contains("new value for was present");
         let core = self.report.versions.get("terraform");
-        let is_ancient = core.is_some_and(|it| it.version < Version::new(0, 12, 0));
+        let is_ancient = core.map_or(self.failure.is_bullet, |it| {
+            it.version < Version::new(0, 12, 0)
+        });
         let has_lower_case_words = re!(r"^error [a-z]+ing ").is_match(&self.failure.text);
         match (name, self.failure.client) {
             // The report is older than any release that works here, and the oldest has the fewest fixes.
@@ -188,7 +215,11 @@ impl Chooser<'_> {
             ("azurerm", _) if self.failure.text.contains("Root resource") => {
                 Some(Version::new(3, 62, 1))
             }
+            ("ibm", _) if !self.failure.text.contains("severity: error") => {
+                Some(Version::new(1, 60, 0))
+            }
             ("terraform", _) if self.provider.is_some() => None,
+            ("terraform", Some(Client::AwsV1)) => Some(Version::new(1, 5, 7)),
             ("terraform", Some(Client::Autorest)) => Some(Version::new(1, 10, 3)),
             ("terraform", _) if self.failure.text.contains("autorest") => {
                 Some(Version::new(1, 10, 3))

@@ -78,7 +78,10 @@ pub fn run(args: Args, cancel: &Cancel) -> anyhow::Result<Exit> {
 
     let report = Report::load(&args.report)?;
     crate::signals::expect_cleanup();
-    let replay = Replay::new(&report, &runner, &options)?;
+    let replay = match args.no_run {
+        true => Replay::new(&report, &runner, &options)?,
+        false => Replay::with_schemas(&report, &runner, &options)?,
+    };
     let failure = replay.failure();
     let subject = replay
         .subject()

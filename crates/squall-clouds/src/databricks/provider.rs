@@ -38,6 +38,7 @@ pub(crate) const PROVIDERS: &[Provider] = &[Provider {
     computed_data_sources: COMPUTED_DATA_SOURCES,
     builtin_names: &["users", "admins"],
     any_resource: Some("databricks_directory"),
+    error_words: &[r"^[A-Z]+(?:_[A-Z]+)+: "],
     acceptance_tests: super::suite::set_up,
     // A workspace's host is often blanked out, and the SDK's log has none.
     blank_host: Some((

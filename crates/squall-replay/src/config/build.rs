@@ -1,25 +1,17 @@
 //! Builds a block of any type from its provider's schema, and fits a pasted one to the release under test.
 
-use squall::Pattern;
-
+use super::Configuration;
 use super::block::{Argument, Block, quoted};
 use super::schema::{Attribute, BlockSchema};
 use super::uses::Uses;
+use super::values::{listed, own_name, rows};
 use super::vet::has;
-use super::{Configuration, examples};
 use crate::redact::SECRET;
 use crate::report::Address;
-use crate::text::{head, words};
+use crate::text::words;
 
 /// What terraform itself takes in a block of any type.
 const META: &str = "count for_each provider depends_on lifecycle";
-
-/// The rows of `values.tf` with this keyword that are about a type, the one that wins first.
-fn rows(keyword: &str, kind: &str) -> impl Iterator<Item = &'static Block> {
-    let fits =
-        move |row: &&Block| row.keyword == keyword && Pattern::from(row.label(0)).matches(kind);
-    examples::VALUES.iter().rev().filter(fits)
-}
 
 /// How many words two types' names start with alike.
 fn shared_words(one: &str, other: &str) -> usize {
@@ -51,12 +43,15 @@ impl Configuration {
             }
             block.set("depends_on", format!("[{made}]"));
         }
-        for row in rows("always", &address.kind).filter(|_| !address.data) {
-            let known = |it: &&Argument| schema.attributes.contains_key(&it.name);
-            for Argument { name, value, .. } in row.arguments.iter().filter(known) {
-                block.set(name, self.filled_in(value, address));
-            }
-            block.blocks.extend(row.blocks.iter().cloned());
+        let named = rows("named", &address.kind).filter(|it| it.label(1) == address.name);
+        let older = rows("without", &address.kind)
+            .filter(|it| !schema.attributes.contains_key(it.label(1)));
+        for row in rows("always", &address.kind)
+            .chain(older)
+            .chain(named)
+            .filter(|_| !address.data)
+        {
+            self.add_row(&mut block, row, schema, address);
         }
         // Where a name may be left out, the provider draws one, and no two runs would be alike.
         if schema.attributes.contains_key("name_prefix")
@@ -71,6 +66,7 @@ impl Configuration {
         self.add_required(&mut block, schema, address);
         if self.subject.as_ref() == Some(address) && !address.data {
             self.add_what_the_error_names(&mut block, schema, address);
+            self.add_required(&mut block, schema, address);
         }
         Some(block)
     }
@@ -95,17 +91,23 @@ impl Configuration {
         for row in rows("if_said", &address.kind)
             .filter(|it| said.iter().any(|word| has(it.label(1), word)))
         {
-            for Argument { name, value, .. } in &row.arguments {
-                if schema
-                    .attributes
-                    .get(name)
-                    .is_some_and(Attribute::is_settable)
-                {
-                    block.set(name, value);
-                }
-            }
-            block.blocks.extend(row.blocks.iter().cloned());
+            self.add_row(block, row, schema, address);
         }
+    }
+
+    /// Adds as much of a row of the table as the release has.
+    fn add_row(&self, block: &mut Block, row: &Block, schema: &BlockSchema, address: &Address) {
+        let mut row = row.clone();
+        drop_unknown(&mut row, schema);
+        for argument in row.all_arguments_mut() {
+            argument.value = self.filled_in(&argument.value, address);
+        }
+        for Argument { name, value, .. } in row.arguments {
+            block.set(&name, value);
+        }
+        let is_replaced = |it: &Block| row.blocks.iter().any(|new| new.keyword == it.keyword);
+        block.blocks.retain(|it| !is_replaced(it));
+        block.blocks.extend(row.blocks);
     }
 
     /// Drops what the release does not have, and adds what it requires.
@@ -131,6 +133,16 @@ impl Configuration {
             if is_required && block.get(name).is_none() {
                 block.set(name, value);
                 added.push(name.clone());
+            }
+        }
+        for inner in example.blocks {
+            let is_required = schema
+                .block_types
+                .get(&inner.keyword)
+                .is_some_and(|it| it.min_items > 0);
+            if is_required && !block.blocks.iter().any(|it| it.name() == inner.keyword) {
+                added.push(inner.keyword.clone());
+                block.blocks.push(inner);
             }
         }
         added.extend(self.add_required(block, schema, &address));
@@ -189,7 +201,7 @@ impl Configuration {
 
     /// A value that an argument is likely to accept: from the table, a reference, or one of the right shape.
     fn usual_value(&self, owner: &Address, name: &str, attribute: &Attribute) -> String {
-        let listed = rows("where_required", &owner.kind).find_map(|row| row.get(name));
+        let listed = listed("where_required", &owner.kind, name);
         let listed = listed.filter(|value| !value.starts_with(&format!("{}.", owner.kind)));
         let item = match (listed, attribute.item_shape()) {
             (_, "object") if attribute.is_many() => return "[]".to_owned(),
@@ -212,16 +224,29 @@ impl Configuration {
     pub(super) fn usual_reference(&self, owner: &Address, name: &str) -> Option<(String, bool)> {
         let attribute = self.schemas.of(owner)?.attributes.get(name);
         // The table gives it a name that every account has, so the report's may be such a name too.
-        let fixed = rows("always", &owner.kind).find_map(|row| row.get(name));
+        let fixed = listed("always", &owner.kind, name);
         if fixed.is_some_and(|value| Uses::of(value).references.is_empty()) {
             return None;
         }
-        let listed = rows("where_required", &owner.kind).find_map(|row| row.get(name));
-        let value = listed
+        let value = fixed
+            .filter(|it| Uses::of(it).whole)
+            .or(listed("where_required", &owner.kind, name))
             .map(str::to_owned)
             .or_else(|| self.named_by(owner, name))?;
         let is_many = attribute.map_or(name.ends_with('s'), Attribute::is_many);
         (!value.starts_with(&format!("{}.", owner.kind))).then_some((value, is_many))
+    }
+
+    /// Whether a block of this type would refer back to the owner.
+    fn is_part_of(&self, kind: &str, owner: &Address) -> bool {
+        let noun = owner.kind.rsplit('_').next().unwrap_or_default();
+        let refers_back = |(name, it): (&String, &Attribute)| {
+            let name = re!(r"_(?:id|arn|name|identifier)$").replace(name, "");
+            it.required && name.ends_with(noun)
+        };
+        let schema = self.schemas.of(&Address::new(false, kind, ""));
+        kind.starts_with(&format!("{}_", owner.kind))
+            && schema.is_none_or(|it| it.attributes.iter().any(refers_back))
     }
 
     /// Finds the type that an argument's name speaks of: `log_group_name` is that of an `aws_cloudwatch_log_group`.
@@ -250,8 +275,7 @@ impl Configuration {
                 .filter(|kind| kind.ends_with(&noun) && *kind != owner.kind)
                 .filter(is_near)
                 .filter(|kind| self.is_served(&Address::new(false, kind, "")))
-                // What is a part of the owner would refer back to it.
-                .filter(|kind| !kind.starts_with(&format!("{}_", owner.kind)))
+                .filter(|kind| !self.is_part_of(kind, owner))
                 .max_by_key(|kind| {
                     let is_exact = kind.strip_suffix(&noun) == Some(provider);
                     let is_parent = owner.kind.starts_with(*kind);
@@ -271,30 +295,6 @@ impl Configuration {
         }
         None
     }
-
-    /// A value of the table, for one block.
-    fn filled_in(&self, value: &str, owner: &Address) -> String {
-        let arguments = self.blocks.iter().flat_map(Block::all_arguments);
-        let mut values = arguments.map(|it| &it.value).chain(self.variables.values());
-        let network = values.find_map(|it| re!(r#""([1-9]\d*\.\d+)\.\d+\.\d+/\d\d""#).captures(it));
-        let alike = self.addresses().filter(|it| it.kind == owner.kind);
-        let index = alike.take_while(|it| it != owner).count() % 16;
-        value
-            .replace("NETWORK", network.as_ref().map_or("10.0", |it| &it[1]))
-            .replace("15 - INDEX", &(15 - index).to_string())
-            .replace("INDEX", &(200 + index).to_string())
-            .replace("\"example\"", &own_name(owner))
-    }
-}
-
-/// A name that the strictest services take: a few lower-case letters and digits.
-fn own_name(address: &Address) -> String {
-    let name = address.name.to_lowercase();
-    let name: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
-    quoted(&format!(
-        "example{}",
-        head(name.trim_start_matches("example"), 14)
-    ))
 }
 
 fn text_for(owner: &Address, name: &str) -> String {

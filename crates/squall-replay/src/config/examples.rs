@@ -11,10 +11,8 @@ use squall::clouds::Provider;
 
 use super::block::Block;
 use super::uses::Uses;
+use super::values::VALUES;
 use crate::report::Address;
-
-/// The blocks of `values.tf`.
-pub(super) static VALUES: LazyLock<Vec<Block>> = LazyLock::new(|| parse(include_str!("values.tf")));
 
 static EXAMPLES: LazyLock<Vec<Block>> = LazyLock::new(|| {
     let lookups = VALUES.iter().filter(|it| it.address().is_some()).cloned();
@@ -22,7 +20,7 @@ static EXAMPLES: LazyLock<Vec<Block>> = LazyLock::new(|| {
     lookups.chain(of_clouds).collect()
 });
 
-fn parse(text: &str) -> Vec<Block> {
+pub(super) fn parse(text: &str) -> Vec<Block> {
     let whole = Block::parse(text, None).filter(|(_, is_cut)| !is_cut);
     whole.expect("the examples parse").0
 }
@@ -100,7 +98,8 @@ mod tests {
         let clouds = Clouds::builtin();
         for block in EXAMPLES.iter() {
             assert!(
-                super::super::vet::is_served(&clouds, &block.address().unwrap()),
+                super::super::vet::is_served(&clouds, &block.address().unwrap())
+                    || block.label(0) == "tls_private_key",
                 "{}",
                 block.title()
             );

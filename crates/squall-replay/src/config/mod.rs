@@ -9,6 +9,7 @@ mod providers;
 mod repair;
 mod schema;
 mod uses;
+mod values;
 mod variants;
 mod vet;
 
@@ -36,6 +37,8 @@ pub(crate) struct Configuration {
     pub subject: Option<Address>,
     /// What must exist before the first step.
     pub givens: Vec<Given>,
+    /// The reads that nothing serves, and that get an empty reply.
+    pub stubs: Vec<String>,
     /// What was dropped, replaced and added.
     pub notes: Vec<String>,
     /// Resources and data sources.
@@ -112,7 +115,13 @@ impl Configuration {
             }
         }
         self.make_what_is_looked_up();
+        if incident.failure.is_of_assuming_role() {
+            self.assume_new_role();
+        }
         self.complete();
+        if incident.failure.is_overlap() {
+            self.add_twin();
+        }
         Some(self)
     }
 

@@ -193,9 +193,15 @@ impl Configuration {
 
     /// The subject's optional arguments that it lacks and that these words speak of.
     pub fn absent_arguments(&self, said: &[String]) -> Vec<String> {
-        let subject = self.subject.as_ref();
-        let Some((block, schema)) = subject.and_then(|it| self.find(it).zip(self.schemas.of(it)))
-        else {
+        let block = self.subject.as_ref().and_then(|it| self.find(it));
+        block
+            .map(|it| self.absent_from(it, said))
+            .unwrap_or_default()
+    }
+
+    /// The same for any block.
+    pub(super) fn absent_from(&self, block: &Block, said: &[String]) -> Vec<String> {
+        let Some(schema) = block.address().and_then(|it| self.schemas.of(&it)) else {
             return Vec::new();
         };
         let own = crate::text::words(block.label(0));

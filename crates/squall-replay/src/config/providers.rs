@@ -10,6 +10,7 @@ use super::uses::Uses;
 use super::vet::has;
 use crate::incident::Backend;
 use crate::redact::SECRET;
+use crate::report::Address;
 use crate::served;
 use crate::text::listed;
 
@@ -181,6 +182,27 @@ impl Configuration {
             .for_each(sign_in_briefly);
     }
 
+    /// Gives the subject a provider of its own, which assumes a role that the run makes.
+    pub(super) fn assume_new_role(&mut self) {
+        let role = Address::new(false, "aws_iam_role", "assumed");
+        let subject = self.subject.as_ref().filter(|it| it.provider() == "aws");
+        let (Some(index), Some(block)) = (
+            subject.and_then(|it| self.position(it)),
+            self.example(&role),
+        ) else {
+            return;
+        };
+        self.blocks[index].set("provider", "aws.assumed");
+        self.blocks[index].set("depends_on", format!("[{role}]"));
+        self.blocks.push(block);
+        let mut provider = Block::new("provider", &["aws"]).with("alias", quoted("assumed"));
+        provider
+            .blocks
+            .push(Block::new("assume_role", &[]).with("role_arn", format!("{role}.arn")));
+        self.providers.push(provider);
+        self.note(format!("added `{role}`, and a provider that assumes it"));
+    }
+
     /// The names of the providers of fakes that it uses.
     pub fn provider_names(&self) -> BTreeSet<&'static str> {
         let used = |name: &&str| {
@@ -224,6 +246,11 @@ impl Configuration {
                     if block.get(setting).is_none() {
                         block.set(setting, quoted(text));
                     }
+                }
+                if facts.cloud == "azure"
+                    && re!("ManagedIdentityAuthorizer|169.254.169.254").is_match(&self.error)
+                {
+                    block.set("use_msi", "true");
                 }
                 if name == "azurerm" && block.blocks.is_empty() {
                     block.blocks.push(Block::new("features", &[]));

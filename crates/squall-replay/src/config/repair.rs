@@ -1,12 +1,13 @@
 //! Mends a configuration by what terraform and the provider said of it in a run with no fault.
 
+use squall::Journal;
 use squall::clouds::Provider;
 
 use super::Configuration;
-use super::block::{Block, quoted};
+use super::block::{Argument, Block, quoted};
 use super::vet::names_local_file;
 use crate::report::{Address, Failure};
-use crate::text::brief;
+use crate::text::{brief, words};
 
 impl Configuration {
     /// Mends what these errors point at. Returns whether anything changed.
@@ -35,6 +36,22 @@ impl Configuration {
         }
         self.complete();
         self.blocks != before
+    }
+
+    /// Gives an empty reply to each read of AWS that nothing served. Returns whether there was a new one.
+    pub fn stub_reads(&mut self, journal: &Journal) -> bool {
+        let before = self.stubs.len();
+        for entry in journal.iter().filter(|it| !it.served) {
+            let is_read = re!(r"^aws\.[\w-]+\.(?:Get|Describe|List)\w+$").is_match(&entry.op);
+            if is_read && !self.stubs.contains(&entry.op) {
+                self.stubs.push(entry.op.clone());
+                self.note(format!(
+                    "nothing serves {}, so a stub gives it an empty reply",
+                    entry.op
+                ));
+            }
+        }
+        self.stubs.len() > before
     }
 
     /// Does what a validation asks for, where it says. Returns whether it did.
@@ -70,10 +87,29 @@ impl Configuration {
             }
             return changed;
         }
+        // Resource Manager lets through the id of what the run has never made.
+        if let Some(found) =
+            re!(r#"^parsing ("[^"]*"): .* ID that matched[^>]*> (/\S+)"#).captures(error)
+        {
+            let is_refused = |it: &&mut Argument| it.value == found[1] && it.name.ends_with("_id");
+            let refused = block.all_arguments_mut().into_iter().find(is_refused);
+            return refused.map(|it| it.value = quoted(&found[2])).is_some();
+        }
+        // Of two arguments that exclude each other, the table may give a release both.
+        let conflict = re!(
+            r#""(\w+)": (?:conflicts with (\w+)|only one of `[\w,]+` can be specified, but `(\w+),)"#
+        );
+        if let Some(found) = conflict.captures(error).filter(|_| block.line.is_none()) {
+            let other = found.get(2).or(found.get(3)).map_or("", |it| it.as_str());
+            if other != &found[1] && block.get(other).is_some() {
+                block.remove(&found[1]);
+            }
+            return true;
+        }
         let asked =
             re!(r#"argument "(\w+)" is required|(one|all) of `([\w,]+)` must be specified"#);
         let Some(found) = asked.captures(error) else {
-            return false;
+            return self.add_what_is_missed(block, error);
         };
         let names = found.get(1).or(found.get(3)).map_or("", |it| it.as_str());
         let lacks = |block: &Block, name: &str| {
@@ -113,6 +149,46 @@ impl Configuration {
         *block != before || found.get(2).is_some()
     }
 
+    /// Adds the optional arguments that an error speaks of, if it says that something must be given.
+    fn add_what_is_missed(&mut self, block: &mut Block, error: &str) -> bool {
+        let misses = re!(
+            r"(?i)must (?:be (?:specif|set|provid|given)|specify|set|provide)|(?:is|are) required|missing required"
+        );
+        let said = words(error.rsplit("operation error").next().unwrap_or_default());
+        let mut names = self.absent_from(block, &said);
+        names.retain(|it| misses.is_match(error) && !names_local_file(it) && it != "region");
+        names.truncate(if error.contains("ne of") { 1 } else { 3 });
+        for name in &names {
+            self.add_optional(block, name);
+            self.note(format!(
+                "added `{name}` to {}: an error asks for it",
+                block.title()
+            ));
+        }
+        !names.is_empty()
+    }
+
+    /// Gives the subject one instance, where the values that were made up for it gave it none. Returns whether it did.
+    pub fn force_instance(&mut self) -> bool {
+        let Some(index) = self.subject.as_ref().and_then(|it| self.position(it)) else {
+            return false;
+        };
+        let block = &mut self.blocks[index];
+        let has_count = block.get("count").is_some_and(|it| it != "1");
+        if has_count {
+            block.set("count", "1");
+        }
+        let has_changed = block.remove("for_each").is_some() || has_count;
+        if has_changed {
+            let title = block.title();
+            self.note(format!(
+                "gave {title} one instance: by the values at hand it has none"
+            ));
+            self.complete();
+        }
+        has_changed
+    }
+
     fn repair_block(&mut self, index: usize, address: &Address, part: Option<&str>, error: &str) {
         let mut block = self.blocks[index].clone();
         let example = self.example(address);
@@ -127,15 +203,7 @@ impl Configuration {
             self.note(format!(
                 "dropped {title}, which fails with no fault: {error}"
             ));
-            let needs_it = |it: &Address| self.dependencies_of(it).contains(address);
-            let gone: Vec<_> = self
-                .addresses()
-                .filter(needs_it)
-                .chain([address.clone()])
-                .collect();
-            return self
-                .blocks
-                .retain(|it| it.address().is_none_or(|it| !gone.contains(&it)));
+            return self.drop_blocks(std::slice::from_ref(address));
         } else if !self.link(&mut block, true)
             && block.line.is_some()
             && let Some(mut example) = example

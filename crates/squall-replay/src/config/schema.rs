@@ -114,7 +114,7 @@ impl Schemas {
         types.get(&address.kind).map(|it| &it.block)
     }
 
-    pub(super) fn resource_types(&self, provider: &str) -> impl Iterator<Item = &str> {
+    pub fn resource_types(&self, provider: &str) -> impl Iterator<Item = &str> {
         let provider = self.0.get(provider).into_iter();
         provider.flat_map(|it| it.resource_schemas.keys().map(String::as_str))
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Configuration;
 use super::block::{Block, quoted};
 use super::uses::Uses;
+use super::values::rows;
 use crate::redact::SECRET;
 use crate::report::{Address, Report};
 use crate::served;
@@ -12,7 +13,7 @@ use crate::text::words;
 
 /// For an update that the report does not spell out: an argument that changes in place, and a value to start from.
 /// An empty value stands for the same text with another ending.
-const UPDATES: [(&str, &str); 14] = [
+const UPDATES: [(&str, &str); 15] = [
     ("instance_type", "\"t3.nano\""),
     ("assume_role_policy", TRUST),
     ("policy", POLICY),
@@ -27,6 +28,7 @@ const UPDATES: [(&str, &str); 14] = [
     ("autotermination_minutes", "45"),
     ("tags", "null"),
     ("name", ""),
+    ("image_uri", ""),
 ];
 const TRUST: &str = r#"jsonencode({
     Version   = "2012-10-17"
@@ -150,19 +152,34 @@ impl Configuration {
             .of(subject)
             .and_then(|it| it.attributes.get("tags"));
         let is_changeable = |name: &str| name != "name" && UPDATES.iter().any(|it| it.0 == name);
+        // A function's code is what changes when an error speaks of that, or of a new version.
+        let is_of_code = said
+            .iter()
+            .any(|it| it == "code" || it.starts_with("publish"))
+            && block.get("image_uri").is_some()
+            && !self.error.contains("onfiguration");
+        let row = rows("before_update", &subject.kind).flat_map(|row| &row.arguments);
+        if let Some(old) = row
+            .last()
+            .filter(|_| !is_of_code && !said.iter().any(|it| it == "tag"))
+        {
+            block.set(&old.name, &old.value);
+            return Some((before, guessed(&old.name)));
+        }
         if takes_tags.is_some_and(|it| it.shape() == "map")
+            && !is_of_code
             && !block
                 .all_arguments()
                 .iter()
                 .any(|it| is_changeable(&it.name))
         {
             block.set("tags", "{ before = \"update\" }");
-            let origin = "`tags` changes, which is a guess: the report does not say what did";
-            return Some((before, origin.to_owned()));
+            return Some((before, guessed("tags")));
         }
         let mut arguments = block.all_arguments_mut();
         let rank = |name: &str| {
-            let named = words(name).iter().all(|word| said.contains(word));
+            let named = words(name).iter().all(|word| said.contains(word))
+                || is_of_code && name == "image_uri";
             UPDATES
                 .iter()
                 .position(|(known, _)| *known == name)
@@ -176,11 +193,58 @@ impl Configuration {
             "" => format!("format(\"%s-before\", {})", argument.value),
             value => value.to_owned(),
         };
-        let origin = format!(
-            "`{}` changes, which is a guess: the report does not say what did",
-            argument.name
-        );
+        let origin = guessed(&argument.name);
         Some((before, origin))
+    }
+
+    /// Adds a second block of the subject's type, for an error that comes of two calls at once, unless it has several.
+    pub(super) fn add_twin(&mut self) {
+        let Some(subject) = self.subject.clone() else {
+            return;
+        };
+        let is_several = |it: &Block| it.get("count").or(it.get("for_each")).is_some();
+        let alike = self.blocks.iter().filter(|it| it.label(0) == subject.kind);
+        if alike.clone().count() > 1 || alike.clone().any(is_several) {
+            return;
+        }
+        let twin = Address::new(false, &subject.kind, &format!("second_{}", subject.name));
+        let (Some(own), Some(mut block)) = (self.example(&subject), self.example(&twin)) else {
+            return;
+        };
+        // Two blocks that are alike would be about one object. One that joins two others can join a third.
+        let is_alike = own.arguments == block.arguments;
+        let links = block
+            .arguments
+            .iter_mut()
+            .filter(|it| it.value.contains(".example."));
+        if let Some(last) = links.skip(1).last().filter(|_| is_alike) {
+            last.value = last.value.replace(".example.", ".second.");
+        }
+        if own.arguments != block.arguments {
+            self.blocks.push(block);
+            self.note(format!("added `{twin}`, so that two calls can overlap"));
+            self.complete();
+        }
+    }
+
+    /// Drops these blocks, which the subject does not need, and all that refers to them.
+    pub fn drop_blocks(&mut self, addresses: &[Address]) {
+        let needs_one = |it: &Address| {
+            let needed = self.dependencies_of(it);
+            addresses
+                .iter()
+                .any(|gone| gone == it || needed.contains(gone))
+        };
+        let gone: Vec<_> = self.addresses().filter(needs_one).collect();
+        self.blocks
+            .retain(|it| it.address().is_none_or(|it| !gone.contains(&it)));
+    }
+
+    /// Makes an apply take this long.
+    pub fn add_slow_work(&mut self, time: Duration) {
+        if self.blocks.is_empty() {
+            self.blocks.push(slow_work(time));
+        }
     }
 
     /// Holds the subject back while a credential grows old.
@@ -198,8 +262,7 @@ impl Configuration {
             .get("depends_on")
             .map_or("[".to_owned(), |list| list.replace(']', ", "));
         subject.set("depends_on", format!("{others}{sleep}]"));
-        let mut sleep = Block::new("resource", &[&sleep.kind, &sleep.name]);
-        sleep.set("create_duration", quoted(&format!("{}s", by.as_secs())));
+        let mut sleep = slow_work(by);
         // A provider that signs in at its first call must make one before the wait.
         let provider = self
             .subject
@@ -217,4 +280,13 @@ impl Configuration {
         }
         self.blocks.push(sleep);
     }
+}
+
+fn slow_work(time: Duration) -> Block {
+    let duration = quoted(&format!("{}s", time.as_secs()));
+    Block::new("resource", &["time_sleep", "slow_work"]).with("create_duration", duration)
+}
+
+fn guessed(argument: &str) -> String {
+    format!("`{argument}` changes, which is a guess: the report does not say what did")
 }

@@ -83,12 +83,9 @@ fn own_reply(site: &CallSite, reply: &Reply, cause: &Cause) -> Option<Reply> {
 impl Guesser<'_> {
     /// A create takes effect, its reply is lost, and the client's second try meets the first.
     pub(super) fn lost_replies(&self) -> Vec<Guess> {
-        let twice = re!(
-            r"(?i)already ?exist|same name|same value|SameKeyValue|Cannot exceed quota for InstanceSessions"
-        );
         // Far more often the object did exist, so a run needs the reporter's word that the error comes and goes.
-        let is_likely = (self.incident.comes_and_goes || !self.ran)
-            && twice.is_match(&self.incident.failure.text);
+        let is_likely =
+            (self.incident.comes_and_goes || !self.ran) && self.incident.failure.is_taken();
         let creates = self
             .ranked
             .iter()
@@ -105,10 +102,30 @@ impl Guesser<'_> {
             .collect()
     }
 
+    /// Resource Manager accepts a write, and its operation then fails. Such an error has no status.
+    fn failed_operation(&self) -> Option<(i32, Guess)> {
+        let failure = &self.incident.failure;
+        let reply = failure.reply().filter(|it| it.status.is_none())?;
+        let mut polls = self.ranked.iter().filter(|it| it.op.ends_with(".Poll"));
+        let site = polls
+            .find(|it| it.is_own)
+            .filter(|_| failure.is_of_operation())?;
+        let fault = self
+            .fault(site, Action::Rewrite)
+            .rewrite("status", "Failed")
+            .rewrite("error.code", reply.code.clone()?)
+            .rewrite("error.message", &*reply.message);
+        let guess = Guess {
+            mechanism: Mechanism::Injected,
+            ..self.guess(fault, &site.step, "it is the reported end of the operation")
+        };
+        Some((i32::MAX, guess))
+    }
+
     pub(super) fn faults(&self) -> Vec<Guess> {
         let failure = &self.incident.failure;
         let last_clause = || Reply {
-            message: failure.text.rsplit(": ").next().unwrap_or_default().into(),
+            message: failure.last_clause().into(),
             ..Reply::default()
         };
         let (actions, reply, why): (&[_], _, _) = match &failure.cause {
@@ -133,6 +150,10 @@ impl Guesser<'_> {
                 "it is Go's error for a connection that closes",
             ),
             Cause::Transport(_) | Cause::Hang => (&[Action::Stall], None, "no reply came"),
+            // The client that saw a state did get its replies.
+            Cause::Timeout if failure.awaited_states().is_some_and(|it| it.1.is_some()) => {
+                return Vec::new();
+            }
             Cause::Timeout => (
                 &[Action::Stall, Action::Throttle],
                 None,
@@ -149,14 +170,16 @@ impl Guesser<'_> {
                 "a read found nothing",
             ),
             // The words may be the provider's own, which no service would send.
-            _ if self.ran && !failure.is_outage() => return Vec::new(),
+            _ if self.ran && !failure.is_outage() && !self.incident.prints_only_message() => {
+                return Vec::new();
+            }
             _ => (
                 &[Action::Error],
                 Some(last_clause()),
                 "the error ends with these words",
             ),
         };
-        let mut found = Vec::new();
+        let mut found = Vec::from_iter(self.failed_operation());
         for site in self
             .ranked
             .iter()
@@ -167,7 +190,16 @@ impl Guesser<'_> {
                 && self.incident.operation.is_none()
                 && !failure.is_timing_by_nature()
                 && !site.op.ends_with("Token");
-            if own == Some(None) || own.is_some() && self.ran && is_elsewhere {
+            let is_not_sign_in = site.op.ends_with("Token")
+                && !site.is_own
+                && !failure.is_of_signing_in()
+                && !failure.is_timing_by_nature();
+            let is_too_early =
+                self.incident.stage == Stage::Destroy && site.step != self.draft.last_step();
+            if is_too_early
+                || own == Some(None)
+                || own.is_some() && self.ran && (is_elsewhere || is_not_sign_in)
+            {
                 continue;
             }
             let reply = own.flatten();
@@ -177,7 +209,14 @@ impl Guesser<'_> {
                     .elapsed
                     .is_some_and(|elapsed| elapsed.as_secs() >= 60);
             let skips = [
-                (if polled { site.repeats / 2 } else { 0 }, 0),
+                (
+                    if polled {
+                        site.repeats / 2
+                    } else {
+                        site.before_own
+                    },
+                    0,
+                ),
                 (site.repeats.saturating_sub(1), 2),
                 (
                     site.turns.first().copied().unwrap_or(1),
@@ -223,7 +262,7 @@ impl Guesser<'_> {
 }
 
 /// Makes a fault answer as the service did. Where the client prints no status, the message suggests one.
-fn answering(mut fault: Fault, reply: &Reply, client: Option<Client>) -> Fault {
+pub(super) fn answering(mut fault: Fault, reply: &Reply, client: Option<Client>) -> Fault {
     let usual = [
         (
             re!(r"(?i)too many requests|rate limit|throttl|has to be retried|REQUEST_LIMIT"),
@@ -235,9 +274,10 @@ fn answering(mut fault: Fault, reply: &Reply, client: Option<Client>) -> Fault {
             504,
             "DEADLINE_EXCEEDED",
         ),
+        (re!(r"(?i)bad gateway|<html"), 502, "BAD_GATEWAY"),
         (re!(r"(?i)unavailable"), 503, "TEMPORARILY_UNAVAILABLE"),
         (
-            re!(r"(?i)internal (?:server )?error|InternalFailure"),
+            re!(r"(?i)internal ?(?:server ?)?error|InternalFailure"),
             500,
             "INTERNAL_ERROR",
         ),
@@ -246,6 +286,11 @@ fn answering(mut fault: Fault, reply: &Reply, client: Option<Client>) -> Fault {
             re!(r"(?i)not authori[sz]ed|denied|forbidden|access token"),
             403,
             "PERMISSION_DENIED",
+        ),
+        (
+            re!(r"(?i)conflict|concurren|in ?progress|in.use|already ?exist"),
+            409,
+            "RESOURCE_CONFLICT",
         ),
         (
             re!(r"(?i)not ?found|does(?: not|n't) exist|NoSuch"),

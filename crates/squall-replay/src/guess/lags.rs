@@ -7,6 +7,7 @@ use squall::clouds::{Symptom, View};
 use squall::{Action, Fault, Lag, Pattern, Per, Write};
 
 use super::sites::Written;
+use super::slow::OPERATION;
 use super::{CallSite, Guess, Guesser, LONGEST_LAG, RULE, SHORTEST_LAG, distinct, object_of};
 use crate::subject::Certainty;
 use crate::text::words;
@@ -17,9 +18,6 @@ const MOST_LAGS: usize = 9;
 /// An error that does not say that anything is missing or refused is seldom a lag's.
 const MOST_UNLIKELY_LAGS: usize = 4;
 
-/// How long an operation runs that another is to collide with.
-const SLOW_OPERATION: Duration = Duration::from_secs(3600);
-
 const LISTED: &str = "the fake gives that error for a stale view";
 const READS: &str = "the block that failed reads or names that object soon after it is written";
 
@@ -27,10 +25,11 @@ impl Guesser<'_> {
     pub(super) fn lags(&self) -> Vec<Guess> {
         let failure = &self.incident.failure;
         let is_answer = !matches!(failure.cause, Cause::Transport(_) | Cause::Hang);
-        if !is_answer || failure.is_outage() && !failure.is_absence() {
+        let is_busy = failure.is_throttled() || failure.is_overlap();
+        if !is_answer || is_busy || failure.is_outage() && !failure.is_absence() {
             return Vec::new();
         }
-        let mut found = match self.ran {
+        let mut found: Vec<_> = match self.ran {
             true => self
                 .ranked
                 .iter()
@@ -38,8 +37,9 @@ impl Guesser<'_> {
                 .collect(),
             false => self.lags_by_catalog(),
         };
-        found.extend(self.slow_operations());
         found.sort_by_key(|(score, _)| -score);
+        // No lag makes a credential expire.
+        found.retain(|_| self.incident.token.is_none() || !failure.text.contains("xpired"));
         let is_likely =
             failure.is_absence() || failure.is_denial() || failure.cause == Cause::Unexplained;
         let mut found = distinct(found.into_iter().map(|(_, guess)| guess));
@@ -85,7 +85,12 @@ impl Guesser<'_> {
             .filter(|it| it.call < site.last_call)
             .filter(may_lag);
         let earlier: Vec<_> = earlier.filter(|it| it.is_own || !is_own_only).collect();
-        let kinds: BTreeSet<_> = earlier.iter().map(|it| it.kind.as_str()).collect();
+        let mut kinds: BTreeSet<_> = earlier.iter().map(|it| it.kind.as_str()).collect();
+        // Only a write collides with an operation that it takes to be running, and nothing else misses one.
+        kinds.retain(|kind| match kind.starts_with(OPERATION) {
+            true => failure.is_collision() && !is_read,
+            false => !failure.is_collision() && *kind != "azure.last_operation",
+        });
         let mut found = Vec::new();
         for kind in kinds {
             let writes: Vec<_> = earlier.iter().filter(|it| it.kind == kind).collect();
@@ -106,6 +111,7 @@ impl Guesser<'_> {
             // A read that is behind finds nothing, or old values. It is not refused for what it sent.
             let is_refusal = failure.reply().is_some()
                 && !failure.is_absence()
+                && !failure.is_taken()
                 && failure.client != Some(Client::Databricks);
             if symptom.is_none() && !grants && (!could_miss || is_read && is_refusal) {
                 continue;
@@ -123,6 +129,10 @@ impl Guesser<'_> {
                 (!is_read && is_named, 3),
                 (!is_read && is_referred_to, 3),
                 (grants, 3),
+                (
+                    grants && kind.contains("role") && said.iter().any(|it| it == "assignment"),
+                    6,
+                ),
                 (self.is_known_to_lag(kind, site), 4),
                 (
                     self.clouds.object(kind).is_some_and(|it| it.bookkeeping),
@@ -154,6 +164,9 @@ impl Guesser<'_> {
             }
             if self.draft.steps.len() > 1 && writes.iter().any(|it| it.step == site.step) {
                 lag = lag.step(&site.step);
+            }
+            if self.incident.stage == Stage::Replace && is_own && failure.is_taken() {
+                lag = lag.writes([Write::Delete]);
             }
             let why = if symptom.is_some() { LISTED } else { READS };
             found.push((score, self.guess(lag, &site.step, why)));
@@ -190,23 +203,6 @@ impl Guesser<'_> {
             }
         };
         turns.map(stale).collect()
-    }
-
-    /// Resource Manager refuses a write while an earlier one's operation runs.
-    fn slow_operations(&self) -> Option<(i32, Guess)> {
-        let kind = "azure.operation";
-        let has_any = self.written.iter().any(|it| it.kind.starts_with(kind));
-        let failure = &self.incident.failure;
-        let lag = Lag::of(kind).named(RULE).delay(SLOW_OPERATION / 60);
-        let lag = if failure.cause == Cause::Timeout {
-            lag.delay(4 * SLOW_OPERATION)
-        } else {
-            lag
-        };
-        let why = "a long-running operation takes its time";
-        let is_likely = failure.is_collision() || failure.cause == Cause::Timeout;
-        let score = if failure.is_collision() { 100 } else { 10 };
-        (has_any && is_likely).then(|| (score, self.guess(lag, self.draft.last_step(), why)))
     }
 
     /// With no run to go by: what the catalogs list for the error, or else a lag of the block's own object.

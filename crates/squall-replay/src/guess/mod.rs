@@ -2,7 +2,9 @@
 
 mod faults;
 mod lags;
+mod shown;
 mod sites;
+mod slow;
 
 use std::fmt;
 use std::time::Duration;
@@ -10,7 +12,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use serde::Serialize;
 use squall::clouds::{Clouds, Provider, TokenKind};
-use squall::{Action, Fault, Journal, Lag, Per, Rule, Token};
+use squall::{Action, Fault, Journal, Per, Rule, Token};
 
 pub(crate) use self::sites::object_of;
 use self::sites::{CallSite, Written};
@@ -112,6 +114,7 @@ pub(crate) fn guesses(
         [
             guesser.interrupted_runs(),
             expiries,
+            guesser.slow_services(),
             guesser.lags(),
             guesser.lost_replies(),
             guesser.faults(),
@@ -225,7 +228,21 @@ impl Guesser<'_> {
             scene: scene.clone(),
             ..self.guess(rule, self.draft.last_step(), why)
         };
-        rules.into_iter().map(guess).collect()
+        let slow = self.own_operation(slow::OUTLASTS_TOKEN);
+        let slow = slow.filter(|_| self.incident.outlasts_token());
+        let during = slow.into_iter().flat_map(|slow| {
+            let life = slow::OUTLASTS_TOKEN * 3 / 4;
+            let rule = Token::of(token.kind.as_str()).named(RULE);
+            [rule.clone().lifetime(life), rule.rejected_after(life)].map(|rule| Guess {
+                scene: vec![slow.clone().into()],
+                ..guess(rule)
+            })
+        });
+        let during: Vec<_> = during.collect();
+        match during.is_empty() {
+            true => rules.into_iter().map(guess).collect(),
+            false => during,
+        }
     }
 }
 
@@ -235,76 +252,5 @@ fn nth(fault: Fault, site: &CallSite, skip: u64) -> Fault {
         (0, _) => fault,
         (_, 0 | 1) => fault.skip(skip),
         _ => fault.skip(skip).per(Per::Object),
-    }
-}
-
-impl fmt::Display for Guess {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.rule {
-            Rule::Lag(Lag {
-                object,
-                seen_by,
-                delay,
-                ..
-            }) => {
-                let delay = serde_json::to_value(delay).unwrap_or_default();
-                let reader = seen_by
-                    .as_ref()
-                    .map_or_else(|| "every reader".to_owned(), ToString::to_string);
-                write!(
-                    f,
-                    "{reader} sees {object} {} late",
-                    delay.as_str().unwrap_or_default()
-                )
-            }
-            Rule::Token(Token {
-                kind,
-                lifetime: Some(life),
-                ..
-            }) => write!(f, "{kind} lasts {life}"),
-            Rule::Token(Token {
-                kind,
-                rejected_after: Some(life),
-                ..
-            }) => write!(f, "{kind} is refused after {life}"),
-            Rule::Token(Token { kind, .. }) => write!(f, "the clock that checks {kind} is off"),
-            Rule::Fault(fault) => {
-                let answer = [
-                    fault.status.map(|status| status.to_string()),
-                    fault.code.clone(),
-                ];
-                let answer: Vec<_> = answer.into_iter().flatten().collect();
-                let what = if fault.action == Action::Stale {
-                    "a stale read".to_owned()
-                } else if answer.is_empty() {
-                    fault.action.to_string()
-                } else {
-                    answer.join(" ")
-                };
-                write!(
-                    f,
-                    "{what} on {}{}",
-                    fault.on,
-                    if fault.after_write {
-                        " after it takes effect"
-                    } else {
-                        ""
-                    }
-                )?;
-                match fault.times {
-                    Some(1) => write!(f, ", once")?,
-                    Some(times) => write!(f, ", {times} times")?,
-                    None => fault
-                        .until
-                        .iter()
-                        .try_for_each(|until| write!(f, ", for {until}"))?,
-                }
-                fault
-                    .skip
-                    .iter()
-                    .try_for_each(|skip| write!(f, ", from call {}", skip + 1))
-            }
-            other => f.write_str(other.table()),
-        }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use squall::clouds::Clouds;
+use squall::clouds::{Clouds, reply_fields};
 use squall::{Entry, Journal, Write};
 
-use crate::incident::{Backend, Incident, reported_stage};
+use crate::incident::{Backend, Incident};
+use crate::stage::reported_stage;
 use crate::subject::Certainty;
 use crate::text::{head, words};
 use crate::{Address, Stage};
@@ -36,6 +37,11 @@ pub(crate) struct CallSite {
     /// The same, counting the calls about every object, and how many calls there were in all.
     pub overall_turns: Vec<u64>,
     pub calls: u64,
+    /// How many calls about its object came before the block's first.
+    pub before_own: u64,
+    /// The number of each, and the fields of the block's reads that hold a state, with their values.
+    pub numbers: Vec<u64>,
+    pub states: BTreeSet<(String, String)>,
     /// The start of what they sent, in lower case.
     pub sent: String,
     pub score: i32,
@@ -117,6 +123,17 @@ impl CallSite {
                 site.turns.push(*count);
                 site.overall_turns.push(site.calls);
             }
+            if is_own && entry.writes.is_empty() {
+                let fields = reply_fields(&entry.reply).into_iter();
+                let is_state = re!(r"(?i)(?:state|status)(?:\.name|\.code)?$");
+                let is_word = |it: &str| it.starts_with(char::is_alphabetic);
+                let states = fields.filter(|it| is_state.is_match(&it.0) && is_word(&it.1));
+                site.states.extend(states);
+            }
+            if is_own && !site.is_own {
+                site.before_own = *count;
+            }
+            site.numbers.push(entry.call);
             site.calls += 1;
             *count += 1;
             site.repeats = site.repeats.max(*count);
@@ -246,6 +263,16 @@ pub(crate) fn rank(
         };
         sites.extend((sites.is_empty() && !ran).then_some(unseen));
     }
+    // A refusal may name the action, as in "not authorized to perform: logs:PutRetentionPolicy".
+    let action = re!(r"perform: [\w-]+:(\w+)").captures(&failure.text);
+    let is_refused = |site: &CallSite| {
+        action
+            .as_ref()
+            .is_some_and(|it| site.op.ends_with(&format!(".{}", &it[1])))
+    };
+    if sites.iter().any(is_refused) {
+        sites.retain(is_refused);
+    }
     // Progress lines say which step failed.
     let is_in_last = |site: &CallSite| site.step == last_step;
     if failure.stage.is_some() && sites.iter().any(is_in_last) {
@@ -253,19 +280,17 @@ pub(crate) fn rank(
     }
     if incident.certainty != Certainty::Likeliest && incident.token.is_none() {
         sites.retain(CallSite::is_of_subject);
+        // What a provider calls as it starts gives errors of its own, with no block.
+        if !failure.is_of_signing_in() && sites.iter().any(|site| site.is_own) {
+            sites.retain(|site| site.is_own);
+        }
     }
     let by_method = |site: &CallSite| site.method.is_none() || site.method == failure.call.method;
     if failure.call.method.is_some() && sites.iter().any(by_method) {
         sites.retain(by_method);
     }
     // The service's message may speak of anything. The client's own words say what it called.
-    let message = failure
-        .reply()
-        .map(|reply| reply.message.as_str())
-        .filter(|message| !message.is_empty());
-    let own = message
-        .and_then(|message| failure.text.split(message).next())
-        .unwrap_or(&failure.text);
+    let own = failure.own_words();
     let said = words(own);
     let failed_stage = reported_stage(failure);
     // A later verb is nearer to the call, as in "creating a cluster: retrieving its workers".
@@ -281,9 +306,9 @@ pub(crate) fn rank(
         .as_deref()
         .and_then(|url| re!(r"//(\w+)\.[\w.-]*amazonaws").captures(url));
     let signing_in = re!(
-        r"AADSTS|(?i)inner token|auth token|token error|oauth|Assertion|CredentialsToken|OpenID"
+        r"AADSTS|(?i)cannot be assumed\.|access token|inner token|auth token|token error|oauth|Assertion|CredentialsToken|OpenID"
     )
-    .is_match(&failure.text);
+    .is_match(&failure.text) && !failure.text.contains("xpired");
     for site in sites.iter_mut() {
         let nouns = site.name().split_off(1.min(site.name().len()));
         // `attached` and `attachment` are one word.
@@ -297,7 +322,8 @@ pub(crate) fn rank(
         let service = host
             .as_ref()
             .map(|host| site.op.starts_with(&format!("aws.{}.", &host[1])));
-        let issues = site.op.ends_with("Token") && !site.op.contains(".tokens.");
+        let issues = site.op.ends_with("Token") && !site.op.contains(".tokens.")
+            || site.op.ends_with("AssumeRole") && signing_in;
         let points = [
             (about, 5),
             (site.stage() == failed_stage, 3),

@@ -9,7 +9,10 @@ use crate::text::head;
 const LONGEST: usize = 16 << 10;
 
 /// An error code of AWS, and the start of its message.
-const CODED: &str = r"\b(?:[A-Z][A-Za-z]+(?:Exception|\.NotFound)|NoSuch[A-Z]\w+): \w";
+const CODED: &str = concat!(
+    r"\b(?:[A-Z][A-Za-z]+(?:Exception|\.NotFound|LimitExceeded)|(?:NoSuch|Invalid|Malformed)[A-Z]\w+",
+    r"|Throttling|DependencyViolation|OperationAborted): \w",
+);
 
 /// One error as terraform printed it.
 #[derive(Debug, Default)]
@@ -26,6 +29,9 @@ pub(super) struct Diagnostic {
     pub boxed: bool,
     /// It did not start with `Error:`, so only a client's grammar makes it an error.
     pub loose: bool,
+    /// It has the form of terraform 0.11 and earlier, and it is in a list of the errors of a refresh.
+    pub is_bullet: bool,
+    pub is_of_refresh: bool,
 }
 
 struct Open {
@@ -43,6 +49,8 @@ struct Open {
 pub(super) struct Diagnostics {
     open: Option<Open>,
     in_warning: bool,
+    /// The last heading of a list of errors was that of a refresh.
+    in_refresh: bool,
     previous: String,
 }
 
@@ -56,8 +64,12 @@ impl Diagnostics {
             .map_or(line.text, |open| without(&open.prefix, line.text));
         let ends = re!(
             r"^\s*(?:```|~~~|</details>|</pre>)|^(?:#{1,6} |Warning: |Terraform does not automatically|Terraform v\d",
+            r"|Error applying plan:",
             r#"|Releasing state lock|goroutine \d|(?:resource|data|provider|variable|module) ".*\{)"#,
         );
+        if let Some(heading) = re!(r"Error (refreshing state|applying plan):").captures(text) {
+            self.in_refresh = heading[1].starts_with('r');
+        }
         if line.shape == Shape::Edge {
             self.in_warning = false;
             return self.end();
@@ -106,17 +118,22 @@ impl Diagnostics {
 
     fn start(&self, line: Line<'_>, text: &str) -> Option<Open> {
         let boxed = line.shape == Shape::Boxed;
-        if let Some(bullet) = re!(r"^\s*\\?[*-] (", ADDRESS, r"|provider\.[\w.]+): ")
-            .captures(text)
-            .filter(|_| !boxed)
-        {
-            let rest = &text[bullet.get_match().end()..];
+        // The oldest releases print no bullet, and people leave it out.
+        let bullet = re!(r"^\s*(\\?[*-] )?(", ADDRESS, r"|provider\.[\w.]+): ").captures(text);
+        let is_error = |it: &regex::Captures<'_>| {
+            let rest = &text[it.get_match().end()..];
+            it.get(1).is_some() || re!(r"^(?:[Ee]rror|[Ff]ailed)\b|^", CODED).is_match(rest)
+        };
+        if let Some(bullet) = bullet.filter(|it| !boxed && is_error(it)) {
+            let rest = text[bullet.get_match().end()..].trim_start_matches("Error: ");
             let mut open = Open::new(
                 line,
                 "",
-                rest.trim_start_matches(&format!("{}: ", &bullet[1])),
+                rest.trim_start_matches(&format!("{}: ", &bullet[2])),
             );
-            open.place(&bullet[1]);
+            open.place(&bullet[2]);
+            open.diagnostic.is_bullet = true;
+            open.diagnostic.is_of_refresh = self.in_refresh;
             return Some(open);
         }
         if text.starts_with("panic: ") {
@@ -171,10 +188,12 @@ impl Diagnostics {
             r#"operation error \w|unexpected status \d|with status code: \d|StatusCode[=:] ?\d|AADSTS\d|but now absent"#,
             r#"|\b(?:Get|Post|Put|Patch|Delete|Head) "?https?://|cannot (?:create|read|update|delete) [a-z ]+: "#,
             r"|^\W*(?:[Ee]rror|Failed to) [a-zA-Z][^:]*: |[Ss]tatus code: \d+, request id",
-            r#"|Code="\w+" Message=|"#,
+            r#"|Code="\w+" Message=|"errors": ?\[|`(?:[Ee]rror|Failed to) [a-zA-Z][^:`]*: |timeout while waiting for |of inactivity|"#,
             CODED,
         );
-        if !telling.is_match(line.text) {
+        // The log has its own reader.
+        if !telling.is_match(line.text) || re!("diagnostic_(?:summary|detail)=").is_match(line.text)
+        {
             head(line.text, 1000).clone_into(&mut self.previous);
             return None;
         }
@@ -184,12 +203,13 @@ impl Diagnostics {
             .split('`')
             .skip(1)
             .step_by(2)
-            .find(|part| telling.is_match(part));
+            .find(|part| telling.is_match(part))
+            .map(|part| part.trim_start_matches("Error: "));
         let text = if continues {
             &format!("{}\n{}", self.previous, line.text)
         } else {
             // In a sentence, the error starts at its code.
-            let coded = re!(r#"[a-z] ["']?("#, CODED, r#"[^"]*)"#).captures(line.text);
+            let coded = re!(r#"[a-zA-Z] ["']?("#, CODED, r#"[^"]*)"#).captures(line.text);
             let coded = coded
                 .filter(|_| !line.text.contains("rror "))
                 .and_then(|it| it.get(1));
@@ -247,7 +267,7 @@ impl Open {
         let place = re!(
             r"(?:^\s*|\s)with (",
             ADDRESS,
-            r#"|provider\[\S+|module\.\S+),(?:\s|$)|(?:^\s*|\s)on \S.{0,200}? line (\d+)(?:, in (resource|data) "(\w+)" "([\w-]+)"|, in [^:]+)?:"#,
+            r#"|provider\[\S+|module\.\S+)(?:,\s|,?$)|(?:^\s*|\s)on \S.{0,200}? line (\d+)(?:, in (resource|data) "(\w+)" "([\w-]+)"|, in [^:]+)?:"#,
         );
         let mut rest = text;
         while let Some(found) = place.captures(rest) {

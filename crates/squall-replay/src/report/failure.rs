@@ -33,6 +33,8 @@ pub struct Failure {
     pub(crate) points_at: Option<usize>,
     /// It comes from a sentence or a log, not from a diagnostic.
     pub(crate) quoted: bool,
+    /// It has the form of terraform 0.11 and earlier.
+    pub(crate) is_bullet: bool,
 }
 
 /// What a client met.
@@ -166,6 +168,7 @@ impl Failure {
             since_last_success: None,
             points_at: None,
             quoted: false,
+            is_bullet: false,
         }
     }
 

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::address::ADDRESS;
 use super::diagnostics::Diagnostic;
-use super::{Address, Break, Cause, Client, Failure, Reply};
+use super::{Address, Break, Cause, Client, Failure, Reply, Stage};
+use crate::nature::after_lead;
 use crate::text::collapse;
 
 /// Reads a diagnostic. `None` if it only introduces others, or was quoted in words that no client uses.
@@ -59,34 +60,13 @@ pub(super) fn failure(diagnostic: &Diagnostic) -> Option<Failure> {
     failure.address = named
         .and_then(|it| Address::parse(&it[1]))
         .or_else(|| diagnostic.address.clone());
+    if diagnostic.is_of_refresh {
+        failure.stage = failure.address.as_ref().map(|_| Stage::Refresh);
+    }
     failure.points_at = diagnostic.points_at;
     failure.quoted = diagnostic.loose;
+    failure.is_bullet = diagnostic.is_bullet;
     Some(failure)
-}
-
-/// Reads the error that a title quotes, after its tag and the resource type that it may start with.
-pub(super) fn failure_in_title(line: usize, title: &str) -> Option<Failure> {
-    let lead = re!(
-        r"^(?:\[\w+\]:? *)?(?:(?:resource/|r/)?`?(?:data\.)?[a-z\d]+_\w+`?(?::| -) *)?(?:Error: )?"
-    );
-    let error = lead.replace(title, "");
-    let quoted = re!(r#"["`]([^"`]{12,})["`]"#)
-        .captures(&error)
-        .map(|it| it[1].to_owned());
-    let read = |text: &str| {
-        failure(&Diagnostic {
-            line,
-            paragraphs: vec![text.trim_start_matches("Error: ").to_owned()],
-            loose: true,
-            ..Diagnostic::default()
-        })
-    };
-    let mut found = quoted.and_then(|it| read(&it)).or_else(|| read(&error))?;
-    let kind = re!(r"\b(data\.)?([a-z\d]+_[a-z\d_]+)\b").captures(title);
-    let named = kind.map(|it| Address::new(it.get(1).is_some(), &it[2], "this"));
-    let named = named.filter(|it| crate::served::provider(it.provider()).is_some());
-    found.address = found.address.or(named);
-    Some(found)
 }
 
 /// Fills in what the text says. `None` if it is in no grammar.
@@ -105,6 +85,7 @@ fn parse(raw: &str, failure: &mut Failure) -> Option<()> {
         .or_else(|| transport(&text).map(Cause::Transport))
         .or_else(|| timeout(&text))
         .or_else(|| databricks(raw, &text, failure))
+        .or_else(|| page(&text))
         .or_else(|| bare_code(&text))?;
     Some(())
 }
@@ -112,7 +93,7 @@ fn parse(raw: &str, failure: &mut Failure) -> Option<()> {
 /// What was called, by whom, and how often.
 fn target(text: &str, failure: &mut Failure) {
     let call = &mut failure.call;
-    if let Some(found) = re!(r"operation error ([\w -]+): (\w+),")
+    if let Some(found) = re!(r"operation error ([\w -]+): ([A-Z]\w+)")
         .captures_iter(text)
         .last()
     {
@@ -132,6 +113,21 @@ fn target(text: &str, failure: &mut Failure) {
     if let Some(found) = re!(r"Client\.BaseClient\.(\w+)\(\)").captures(text) {
         call.method = Some(found[1].to_uppercase());
         failure.client = Some(Client::Hamilton);
+    }
+    // Azure's clients name their method, and so the verb of the call, unless it is one that polls.
+    let azure =
+        re!(r"(?:\wClient#|performing )(CreateOrUpdate|Set|Put|Get|Delete)\w*: ").captures(text);
+    if let Some(found) =
+        azure.filter(|_| call.method.is_none() && !re!("(?i)future|poll").is_match(text))
+    {
+        let method = match &found[1] {
+            verb @ ("Get" | "Delete") => verb.to_uppercase(),
+            _ => "PUT".to_owned(),
+        };
+        call.method = Some(method);
+    }
+    if text.contains("HTTP response was nil") {
+        failure.client = Some(Client::AzureSdk);
     }
     if re!("RequestError: send request failed|SerializationError: ").is_match(text) {
         failure.client = Some(Client::AwsV1);
@@ -159,6 +155,8 @@ fn terraform(text: &str) -> Option<Cause> {
         .is_match(text)
     {
         Some(Cause::Crash)
+    } else if re!(r"already exists - to be managed via Terraform|giving up after \d+ attempt\(s\)$").is_match(text) {
+        Some(Cause::Unexplained)
     } else {
         mistake.is_match(text).then_some(Cause::Configuration)
     }
@@ -250,8 +248,8 @@ pub(super) fn with_body(mut reply: Reply, body: &str) -> Reply {
 
 fn aws_v2(text: &str, failure: &mut Failure) -> Option<Cause> {
     let pattern = re!(
-        r"(?:StatusCode: (?<status>[345]\d\d), RequestID: [^,]*, (?:HostID: [^,]*, )?(?:api error )?|api error )",
-        r"(?<code>[A-Z][\w.]+):(?<message>.*)",
+        r"(?:StatusCode: (?<status>[345]\d\d), RequestID: [^,\x22]*, (?:HostID: [^,]*, )?(?:api error )?|api error )",
+        r"(?<code>[A-Z][\w.]+)(?::(?<message>.*)|$)",
     );
     let found = pattern.captures(text)?;
     failure.client = Some(Client::AwsV2);
@@ -323,7 +321,11 @@ fn azure(text: &str, failure: &mut Failure) -> Option<Cause> {
     let cut = re!(
         r#"\bStatus=(?<status>[345]\d\d) Code="(?<code>\w+)"(?: Message="(?<message>(?:[^"\\]|\\.)*))?"#
     );
+    let storage = re!(
+        r"StatusCode=(?<status>[345]\d\d), ErrorCode=(?<code>\w+), ErrorMessage=(?<message>.*)"
+    );
     let grammars = [
+        (storage, Client::Autorest),
         (hamilton, Client::Hamilton),
         (sdk, Client::AzureSdk),
         (autorest, Client::Autorest),
@@ -367,11 +369,23 @@ fn ibm_core(text: &str, failure: &mut Failure) -> Option<Cause> {
     let problem = re!(
         r"summary: '?(?:\w+ failed: )?(?<message>.*?)'? severity: error.*? status_code: (?<status>\d{3})"
     );
-    let found = dump.captures(text).or_else(|| problem.captures(text))?;
+    // People paste only the end of that response.
+    let result =
+        re!(r#""errors": ?\[ ?\{ ?"code": ?"(?<code>\w+)", ?"message": ?"(?<message>[^"\\]*)"#);
+    let found = [dump, problem, result]
+        .iter()
+        .find_map(|it| it.captures(text))?;
     let mut said = from_groups(&found);
-    if said.message.is_empty() {
+    if let Some(cut) = result.captures(text).filter(|_| said.code.is_none()) {
+        said = Reply {
+            status: said.status,
+            ..from_groups(&cut)
+        };
+    }
+    if said.message.is_empty() || said.code.is_none() && said.message.starts_with('{') {
+        said.body = None;
         let before = text[..found.get_match().start()].trim_end_matches([' ', '{']);
-        said.message = before.rsplit(": ").next().unwrap_or_default().to_owned();
+        said.message = after_lead(before).to_owned();
     }
     failure.client = Some(Client::IbmCore);
     Some(Cause::Reply(said))
@@ -408,7 +422,9 @@ pub(super) fn transport(text: &str) -> Option<Break> {
 }
 
 fn timeout(text: &str) -> Option<Cause> {
-    let waited = re!(r"timeout while waiting for |context deadline exceeded|context canceled");
+    let waited = re!(
+        r"timeout while waiting for |context deadline exceeded|context canceled|ResourceNotReady: exceeded wait|exceeded max wait time"
+    );
     waited.is_match(text).then_some(Cause::Timeout)
 }
 
@@ -430,18 +446,28 @@ fn databricks(raw: &str, text: &str, failure: &mut Failure) -> Option<Cause> {
     let old = re!(
         r"Response from server \((?<status>\d{3})[^)]*\) (?<body>.*?)(?:: invalid character|$)"
     );
+    let oldest = re!(r"status (?<status>\d{3}): err Response from server (?<body>.*)");
     let usual = re!(
         r"\bcannot (?:create|read|update|delete) [a-z_ ]+: (?:timed out: )?(?<message>.+?)(?:\. Using .*)?$"
     );
-    Some(Cause::Reply(from_groups(
-        &old.captures(text).or_else(|| usual.captures(text))?,
-    )))
+    let found = [old, oldest, usual]
+        .iter()
+        .find_map(|it| it.captures(text))?;
+    failure.client = Some(Client::Databricks);
+    Some(Cause::Reply(from_groups(&found)))
+}
+
+/// The page of a proxy in front of the service, which some clients print with no status.
+fn page(text: &str) -> Option<Cause> {
+    let page = re!(r"(?i)(?:^|: )(<(?:!doctype )?html.*)").captures(text)?;
+    Some(Cause::Reply(with_body(Reply::default(), &page[1])))
 }
 
 /// `Code: message` with the status cut off, as people quote the AWS SDK.
 fn bare_code(text: &str) -> Option<Cause> {
     let found =
-        re!(r"(?:^|: )(?<code>[A-Z][a-z]+(?:\.?[A-Z][a-zA-Z]*)+|Throttling)(?::| \((?<status>[45]\d\d)\) -) (?<message>.+)")
+        re!(r"(?:^|: )(?<code>[A-Z][a-z]+(?:\.?[A-Z][a-zA-Z]*)+|Throttling|[A-Z]\w+(?:_[A-Z]\w+)+)(?::| \((?<status>[45]\d\d)\) -) (?<message>.+)")
             .captures(text)?;
-    Some(Cause::Reply(from_groups(&found)))
+    // That code is the client's own, and the line after it has the cause.
+    (&found["code"] != "RequestError").then(|| Cause::Reply(from_groups(&found)))
 }

@@ -11,7 +11,7 @@ const DEEPEST: usize = 3;
 const MOST_PREFIXES: usize = 10;
 
 /// What editors and consoles make of a character. PowerShell reads terraform's box in the console's code page.
-const STAND_INS: [(&str, &str); 16] = [
+const STAND_INS: [(&str, &str); 17] = [
     ("Γöé", "│"),
     ("Γò╖", "╷"),
     ("Γò╡", "╵"),
@@ -19,6 +19,7 @@ const STAND_INS: [(&str, &str); 16] = [
     ("ÔòÀ", "╷"),
     ("ÔòÁ", "╵"),
     ("â”‚", "│"),
+    ("â\"‚", "│"),
     ("â•·", "╷"),
     ("â•µ", "╵"),
     ("\u{a0}", " "),

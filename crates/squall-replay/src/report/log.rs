@@ -55,7 +55,7 @@ impl Log {
         } else if self.reading {
             self.read_body(line, text);
         }
-        (line.shape == Shape::Log || text.contains("diagnostic_summary="))
+        (line.shape == Shape::Log || re!("diagnostic_(?:summary|detail)=").is_match(text))
             .then(|| repeated(line, text))?
     }
 
@@ -147,7 +147,7 @@ impl Log {
 fn repeated(line: Line<'_>, text: &str) -> Option<Diagnostic> {
     let field = |name: &str| {
         let (_, rest) = text.split_once(name)?;
-        let value = re!(r#"^"(.*?)"(?: [\w@.]+=|\s*$)"#).captures(rest)?;
+        let value = re!(r#"^"(.*?)(?:" [a-z@][\w@.]*=|"?\s*$)"#).captures(rest)?;
         Some(
             value[1]
                 .replace("\\\"", "\"")
@@ -161,20 +161,18 @@ fn repeated(line: Line<'_>, text: &str) -> Option<Diagnostic> {
         loose: true,
         ..Diagnostic::default()
     };
-    if let Some(summary) = field("diagnostic_summary=").filter(|_| !text.contains("severity=WARN"))
-    {
-        diagnostic.paragraphs = [summary]
-            .into_iter()
-            .chain(field("diagnostic_detail="))
-            .collect();
+    let parts = ["diagnostic_summary=", "diagnostic_detail="].map(field);
+    if parts.iter().any(Option::is_some) && !text.contains("severity=WARN") {
+        diagnostic.paragraphs = parts.into_iter().flatten().collect();
+        diagnostic.paragraphs.retain(|it| !it.is_empty());
         let kind = re!(r"tf_(resource|data_source)_type=(\w+)").captures(text);
         diagnostic.address =
             kind.map(|kind| Address::new(&kind[1] != "resource", &kind[2], "this"));
     } else if text.contains(" err") {
         let pattern = re!(
-            r#"^vertex "("#,
+            r#"^(?:vertex ")?("#,
             ADDRESS,
-            r#")[^ ]*" error: (.*)|eval: \*terraform\.\w+, err: (.*)"#
+            r#")(?:[^ ]*" error|: apply errored, but [^:]*): (.*)|eval: \*terraform\.\w+, err: (.*)"#
         );
         let found = pattern.captures(text)?;
         diagnostic.address = found

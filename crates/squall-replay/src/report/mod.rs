@@ -9,6 +9,7 @@ mod log;
 mod progress;
 mod snippets;
 mod timing;
+mod title;
 mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -53,6 +54,8 @@ pub struct Report {
     pub(crate) timing: Timing,
     /// The resource types that its progress lines show being created.
     pub(crate) created: BTreeSet<String>,
+    /// The providers that it speaks of anywhere, by their names or by those of their clouds.
+    pub(crate) spoken_of: BTreeSet<&'static str>,
 }
 
 #[derive(Default)]
@@ -92,6 +95,10 @@ impl Reader {
             self.read_title(line);
         }
         self.versions.read(line);
+        if line.number < MOST_KEPT {
+            let names = crate::served::spoken_of(head(line.text, 1000));
+            self.report.spoken_of.extend(names);
+        }
         if line.shape != Shape::Boxed
             && let Some(repeated) = self.log.read(line)
         {
@@ -123,7 +130,7 @@ impl Reader {
         };
         self.report.title = Some(brief(title, 160));
         self.versions.read_title(line);
-        self.title_failure = grammar::failure_in_title(line.number, head(title, 1000));
+        self.title_failure = title::failure_in_title(line.number, head(title, 1000));
     }
 
     fn read_prose(&mut self, line: Line<'_>) {
@@ -198,11 +205,15 @@ impl Reader {
                 .filter(is_cut)
                 .for_each(|it| it.cause = Cause::Vanished);
         }
+        // A title only sums up an error that the report goes on to show.
+        let title_line = self.title_failure.as_ref().map_or(0, |it| it.line);
         if failures
             .iter()
-            .all(|it| it.line == self.title_failure.as_ref().map_or(0, |it| it.line))
-            && self.title_failure.is_some()
+            .any(|it| it.line != title_line && it.reply().is_some())
         {
+            failures.retain(|it| it.line != title_line);
+        }
+        if failures.iter().all(|it| it.line == title_line) && self.title_failure.is_some() {
             failures = Vec::from_iter(self.title_failure);
         }
         failures.extend(self.progress.hang());

@@ -14,6 +14,8 @@ pub(crate) struct Timing {
     incurable: Option<usize>,
     /// It says that the failure comes every time.
     lasting: Option<usize>,
+    /// It says that an object was deleted behind terraform's back.
+    deleted: Option<usize>,
     /// It says that a release brought the failure.
     pub regression: Option<usize>,
 }
@@ -29,7 +31,12 @@ impl Timing {
         self.incurable.filter(|_| !self.comes_and_goes())
     }
 
-    /// The same, or else the line which says that it fails every time.
+    /// The line which says that an object was deleted from outside, unless another says that a second run helps.
+    pub fn deleted_outside(self) -> Option<usize> {
+        self.deleted.filter(|_| self.passing.is_none())
+    }
+
+    /// The same as `incurable`, or else the line which says that it fails every time.
     pub fn permanent(self) -> Option<usize> {
         self.lasting
             .or(self.incurable)
@@ -85,6 +92,8 @@ impl Sentences {
             &mut timing.incurable
         } else if is_occasional(&sentence) || is_cured(&sentence) {
             &mut timing.passing
+        } else if tells_of_deletion(&sentence) {
+            &mut timing.deleted
         } else if is_suspicion(&sentence) {
             &mut timing.suspected
         } else if is_lasting(&sentence) {
@@ -100,7 +109,7 @@ impl Sentences {
 
 /// Running again, or waiting first.
 const ANOTHER_TRY: &str = concat!(
-    r"\b(?:again|re-?(?:run|ran|appl|tr[yi]|execut|deploy|trigger)\w*|twice|wait(?:ing|ed|s)?|(?:time_)?sleep\w*|delay|pause",
+    r"\b(?:again|re-?(?:run|ran|appl|tr[yi]|execut|deploy|trigger)\w*|twice|two times|wait(?:ing|ed|s)?|(?:time_)?sleep\w*|delay|pause",
     r"|(?:second|minute|hour|day|while|moment|bit|run|apply|try)s? later|after (?:a (?:while|few|couple|minute)|some time)",
     r"|(?:second|2nd|next|subsequent|another|additional|future|later|following) (?:terraform )?(?:appl|run|time|try|attempt|plan|deploy|execution|destroy)\w*)\b",
 );
@@ -125,18 +134,19 @@ fn is_in_vain(sentence: &str) -> bool {
 fn is_occasional(sentence: &str) -> bool {
     re!(
         r"intermitt|sporadic|sometimes|occasional|randomly|at random|random (?:\w+ )?(?:err|fail)|is random|flak(?:y|e|i)|periodically",
-        r"|now and (?:then|again)|once in a while|time to time|once or twice|at times|not always|most of the time|non-?determin|rarely",
+        r"|now and (?:then|again)|once ?in a ?while|unstable|unreliabl|times? (?:a|per) (?:day|week)|^\W*random\W*$|time to time|once or twice|at times|not always|most of the time|non-?determin|rarely",
         r"|\b(?:one|once|\d+) (?:\w+ )?(?:in|out of) (?:every )?(?:\d+ |\d+$|a |two|three|four|five|six|ten|twenty|thirty|fifty)",
         r"|\b\d\d? ?% of|half (?:of )?the time|(?:it's|is) inconsistent|\busually (?:work|succe|pass)|every (?:few|other|so often)",
         r"|(?:fairly|pretty|quite|almost|nearly) (?:consistently|always|every)",
-        r"|(?:some|most) (?:of (?:the|our) )?(?:runs|applies|builds|deployments)|(?:not|n't) (?:\w+ )?(?:every time|consistently|reliably)",
+        r"|(?:some|most) (?:of (?:the|our) )?(?:runs|applies|builds|deployments)|(?:not|n't) (?:\w+ )?(?:every time|all the time|consistently|reliably)|not a consistent",
+        r"|(?:resolved|worked|succeeded) once|eventually (?:\w+ ){0,3}(?:succe|work|pass|goes)",
     )
     .is_match(sentence)
 }
 
 const SUCCESS: &str = concat!(
-    r"\b(?:work(?:s|ed|around)|will work|succe\w+|green|pass(?:es|ed)|(?:goes|went) (?:through|away)|fine|ok|okay|fixe[sd]",
-    r"|(?:re)?solve[sd]|finds|helps|completes|(?:is|are|gets?) created|disappears|clears)\b",
+    r"\b(?:work(?:s|ed|around)|will work|suc+es\w+|succe\w+|green|pass(?:es|ed)|(?:goes|went) (?:through|away)|fine|ok|okay|fixe[sd]",
+    r"|(?:re)?solve[sd]|finds|helps|completes|(?:is|are|gets?|getting) created|disappears|clears)\b",
 );
 
 /// Another try, and after it in the sentence a success.
@@ -158,7 +168,7 @@ fn is_cured(sentence: &str) -> bool {
     // In "it works once, and a second apply fails", the second run is no cure.
     let is_helped = re!(
         SUCCESS,
-        r"|\b(?:requires|needs?|have to|has to|until|unless)\b"
+        r"|\b(?:requires|needs?|have to|has to|had to|forced to|until|unless)\b"
     )
     .is_match(before);
     has_later_success(sentence)
@@ -167,13 +177,21 @@ fn is_cured(sentence: &str) -> bool {
 
 fn is_suspicion(sentence: &str) -> bool {
     re!(
-        r"\brac(?:e|es|ing|y)\b|eventual(?:ly)?[ -]consisten|propagation|(?:not|n't|to) (?:\w+ ){0,2}propagate|\btiming\b|transient",
-        r"|replicat\w+ (?:lag|delay)|too (?:fast|soon|quick|early)|(?:exist|available|ready|visible|there) yet\b|not yet\b|prematurely",
+        r"\bfrequently|\boften\b|\brac(?:e|es|ing|y)\b|eventual(?:ly)?[ -]consisten|propagation|(?:not|n't|to) (?:\w+ ){0,2}propagate|\btiming\b|transient",
+        r"|replicat\w+ (?:lag|delay)|too (?:fast|soon|quick|early)|not immediately|(?:some time|a while|longer|longer time) to |lack of consistency|(?:exist|available|ready|visible|there) yet\b|not yet\b|prematurely",
         r"|read.after.(?:write|create)|(?:right|immediately|directly|just|shortly) after (?:\w+ ){0,4}creat",
-        r"|(?:fail|error|not work|n't work)\w* (?:\w+ ){0,3}(?:first|1st|initial) (?:terraform )?(?:apply|run|try|attempt|time)",
-        r"|(?:first|1st|initial) (?:terraform )?(?:apply|run|try|attempt|time),? (?:\w+ ){0,2}(?:fail|error)",
+        r"|(?:fail|error|not work|n't work|not getting)\w* (?:\w+ ){0,3}(?:first|1st|initial) (?:terraform )?(?:apply|run|try|attempt|time)",
+        r"|(?:first|1st|initial) (?:terraform )?(?:apply|run|try|attempt|time),? (?:\w+ ){0,12}(?:fail|error)",
     )
     .is_match(sentence)
+}
+
+fn tells_of_deletion(sentence: &str) -> bool {
+    let by_hand = re!(
+        r"\b(?:is|was|were|are|been|gets?|got) (?:\w+ )?(?:deleted|removed)\b.{0,40}\b(?:manually|by hand|outside|out.of.band|(?:from|via|in) the (?:\w+ )?(?:console|portal|ui))\b",
+        r"|\b(?:is|was|were|are|been) manually (?:deleted|removed)",
+    );
+    by_hand.is_match(sentence)
 }
 
 fn blames_release(sentence: &str) -> bool {

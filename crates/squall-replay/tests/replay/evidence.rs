@@ -34,6 +34,7 @@ fn a_failure_that_is_permanent_is_refused() {
         "It works in another region. Here it always fails.",
         "It always fails. This may be fixed in a later version.",
         "Re-running gives the same error.",
+        "The policy is often deleted by a job outside of terraform.",
     ] {
         assert!(is_refused(MISSING_POLICY, words), "{words}");
     }
@@ -51,6 +52,10 @@ fn a_failure_that_passes_is_replayed_even_if_every_first_run_has_it() {
         "It fails on the first apply.",
         "A sleep did not help. It is intermittent.",
         "About one apply in five has it.",
+        "We are forced to run it two times.",
+        "The first attempt to run our scripts in a new account is failing.",
+        "It eventually goes through.",
+        "The role takes some time to show.",
     ] {
         let words = format!("In a new account it fails every time. {words}");
         assert!(!is_refused(MISSING_POLICY, &words), "{words}");
@@ -162,6 +167,14 @@ fn an_error_is_found_in_a_title() {
         (
             "aws_cloudwatch_log_stream produced new value for was present but now absent",
             "an object that vanished",
+        ),
+        (
+            "azuread_application is flaky - Directory_ObjectNotFound: Unable to read it",
+            "Directory_ObjectNotFound",
+        ),
+        (
+            "azuread_group_member Provider produced inconsistent result after apply",
+            "an error",
         ),
     ];
     for (title, cause) in cases {

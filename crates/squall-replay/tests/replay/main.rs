@@ -6,6 +6,7 @@ mod evidence;
 mod fuzz;
 mod grammars;
 mod reading;
+mod subjects;
 
 mod safety;
 mod writing;
