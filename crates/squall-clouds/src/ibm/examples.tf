@@ -248,6 +248,21 @@ resource "ibm_is_vpc_address_prefix" "example" {
   cidr = "10.10.0.0/24"
 }
 
+resource "ibm_is_vpc_dns_resolution_binding" "example" {
+  name   = "example"
+  vpc_id = ibm_is_vpc.example.id
+
+  vpc {
+    id = "r006-5c0a11f4-0000-4000-8000-0000000000b0"
+  }
+
+  given "ibm.vpc.vpc" {
+    name    = "hub"
+    id      = "r006-5c0a11f4-0000-4000-8000-0000000000b0"
+    dns_hub = true
+  }
+}
+
 resource "ibm_is_vpc_routing_table" "example" {
   name = "example"
   vpc  = ibm_is_vpc.example.id
@@ -294,6 +309,35 @@ resource "ibm_is_floating_ip" "example" {
   zone = "us-south-1"
 }
 
+resource "ibm_is_lb" "example" {
+  name    = "example"
+  subnets = [ibm_is_subnet.example.id]
+}
+
+resource "ibm_is_lb_listener" "example" {
+  lb       = ibm_is_lb.example.id
+  port     = 80
+  protocol = "http"
+}
+
+resource "ibm_is_lb_pool" "example" {
+  name           = "example"
+  lb             = ibm_is_lb.example.id
+  algorithm      = "round_robin"
+  protocol       = "http"
+  health_delay   = 5
+  health_retries = 2
+  health_timeout = 2
+  health_type    = "http"
+}
+
+resource "ibm_is_lb_pool_member" "example" {
+  lb             = ibm_is_lb.example.id
+  pool           = ibm_is_lb_pool.example.id
+  port           = 8080
+  target_address = "10.240.0.10"
+}
+
 resource "ibm_is_network_acl" "example" {
   name = "example"
   vpc  = ibm_is_vpc.example.id
@@ -323,6 +367,11 @@ resource "ibm_is_security_group_rule" "example" {
   group     = ibm_is_security_group.example.id
   direction = "inbound"
   remote    = "192.0.2.0/24"
+}
+
+resource "ibm_is_security_group_target" "example" {
+  security_group = ibm_is_security_group.example.id
+  target         = ibm_is_lb.example.id
 }
 
 resource "ibm_kms_instance_policies" "example" {

@@ -50,6 +50,21 @@ fn stocked() -> (Client, Value, Vec<String>) {
     }
     let route = json!({"id": "it", "vpc_id": "it", "routing_table_id": "it", "destination": "0.0.0.0/0", "zone": in_vpc["zone"]});
     client.give("ibm.vpc.route", route);
+    let in_balancer = json!({
+        "id": "it", "load_balancer_id": "it", "pool_id": "it", "security_group_id": "it", "is_public": true, "subnets": [{"id": "it"}],
+        "port": 80, "protocol": "tcp", "algorithm": "round_robin",
+        "health_monitor": {"type": "tcp", "delay": 5, "max_retries": 2, "timeout": 2},
+    });
+    for noun in [
+        "load_balancer",
+        "load_balancer_listener",
+        "load_balancer_pool",
+        "security_group_target",
+    ] {
+        client.give(&format!("ibm.vpc.{noun}"), in_balancer.clone());
+    }
+    let member = json!({"id": "it", "load_balancer_id": "it", "pool_id": "it", "port": 80, "target": {"address": "10.0.0.1"}});
+    client.give("ibm.vpc.load_balancer_pool_member", member);
     let in_iam = json!({
         "id": "it", "name": "it", "iam_id": "it", "identifier": "it", "email": "it", "access_group_id": "it", "profile_id": "it",
         "expiration": 1, "realm_name": "it", "conditions": [1], "cr_type": "VSI", "link": {"crn": "it"},
@@ -161,6 +176,7 @@ fn stocked() -> (Client, Value, Vec<String>) {
         .as_object()
         .into_iter()
         .chain(in_iam.as_object())
+        .chain(in_balancer.as_object())
         .flatten()
     {
         if params[name].is_null() {

@@ -1,6 +1,7 @@
 //! The fake IBM Cloud, with no socket.
 
 mod access;
+mod balancers;
 mod classic;
 mod cluster_parts;
 mod fuzz;

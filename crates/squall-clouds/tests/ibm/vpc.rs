@@ -2,10 +2,10 @@
 
 use crate::*;
 
-const VPC: &str = "https://us-south.iaas.cloud.ibm.com/v1";
+pub const VPC: &str = "https://us-south.iaas.cloud.ibm.com/v1";
 
 /// A client, and a VPC of its own.
-fn network() -> (Client, Value) {
+pub fn network() -> (Client, Value) {
     let mut client = Client::new();
     let vpc = client.make(&format!("{VPC}/vpcs"), json!({"name": "net"}));
     (client, vpc)
@@ -17,11 +17,11 @@ fn in_zone(vpc: &Value, mut fields: Value) -> Value {
     fields
 }
 
-fn href(object: &Value) -> String {
+pub fn href(object: &Value) -> String {
     text(&object["href"])
 }
 
-fn subnet(client: &mut Client, vpc: &Value) -> Value {
+pub fn subnet(client: &mut Client, vpc: &Value) -> Value {
     client.make(
         &format!("{VPC}/subnets"),
         in_zone(vpc, json!({"total_ipv4_address_count": 256})),

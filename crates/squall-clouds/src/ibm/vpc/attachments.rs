@@ -29,15 +29,10 @@ pub(super) fn catalog() -> Catalog {
         "public_gateway",
         |call, noun| set(call, noun, Value::Null).map(|_| Reply::empty(204)),
     );
-    let targets = SERVICE.op(
-        "ListSecurityGroupTargets",
-        &["GET /security_groups/{id}/targets"],
-        list_targets,
-    );
     Catalog::default()
         .operations(defaults)
         .operations(attached.into_iter().flatten())
-        .operations([unset, targets])
+        .operations([unset])
 }
 
 /// An operation whose name and route end with the noun.
@@ -74,14 +69,6 @@ fn get_attached(call: &mut Call<'_>, noun: &str) -> Answer {
     let (_, subnet) = declared("subnet").find(call, Some(View::Get))?;
     let attached = lookup(call, None, noun, &subnet[noun]["id"]);
     reply(call, noun, Verb::Get, attached)
-}
-
-/// Nothing that a security group could be attached to is served, but the group's deletion looks for it.
-fn list_targets(call: &mut Call<'_>) -> Answer {
-    declared("security_group").find(call, Some(View::Get))?;
-    Ok(Reply::ok(
-        json!({"limit": 50, "total_count": 0, "targets": []}),
-    ))
 }
 
 fn attach(call: &mut Call<'_>, noun: &str) -> Answer {

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::balancers::{self, BALANCER, TARGET};
 use super::{
-    SERVICE, addresses, declared, dns, invalid, lookup, networks, reference, region, rules, search,
-    shown_children,
+    SERVICE, addresses, declared, dns, invalid, lookup, networks, noun_of, reference, region,
+    rules, search, shown_children,
 };
 use crate::ibm::declared::{self as shared, claim, public};
 use crate::ibm::groups::Group;
@@ -17,10 +18,6 @@ use crate::{Answer, Call, Claim, Error, Reply, View, fields};
 const UNSERVED: [&str; 3] = ["target", "source_network_acl", "next_hop.id"];
 
 pub(super) struct Vpc;
-
-fn noun_of(kind: &str) -> &str {
-    kind.rsplit('.').next().unwrap_or_default()
-}
 
 fn api(call: &Call<'_>) -> String {
     format!(
@@ -87,6 +84,12 @@ impl Dialect for Vpc {
         lookup(call, Some(View::Reference), noun_of(kind), &name.into())
     }
 
+    /// A balancer that a write cannot see yet is busy, and not missing.
+    fn parent(&self, call: &mut Call<'_>, of: &Type, kind: &str, key: &str) -> Option<Value> {
+        let is_exact = noun_of(kind) == BALANCER && call.request.method != "GET";
+        of.read_other(call, (!is_exact).then_some(View::Get), kind, key)
+    }
+
     fn before_save(
         &self,
         call: &mut Call<'_>,
@@ -94,7 +97,10 @@ impl Dialect for Vpc {
         old: Option<&Value>,
         new: &mut Value,
     ) -> Result<(), Error> {
-        if let Some(field) = UNSERVED.iter().find(|it| !fields::at(new, it).is_null()) {
+        let is_unserved = |field: &&&str| {
+            !fields::at(new, field).is_null() && !of.row.required.iter().any(|it| it == *field)
+        };
+        if let Some(field) = UNSERVED.iter().find(is_unserved) {
             return Err(call.unserved(format!("it has no object that `{field}` could name")));
         }
         shared::advance(call, old, new, 412)?;
@@ -119,6 +125,8 @@ impl Dialect for Vpc {
             "public_gateway" if old.is_none() => networks::bind_address(call, new),
             "security_group_rule" => rules::complete_group_rule(call, old, new),
             "network_acl_rule" => rules::complete_acl_rule(call, old, new),
+            BALANCER => balancers::complete(call, old, new),
+            _ if balancers::is_part(of) => balancers::complete_part(call, of, old, new),
             _ => Ok(()),
         }
     }
@@ -137,6 +145,13 @@ impl Dialect for Vpc {
             }
             ("network_acl", None) => rules::add_inline(call, of, new, "rules", "network_acl_rule"),
             ("routing_table", None) => rules::add_inline(call, of, new, "routes", "route"),
+            (BALANCER, _) => {
+                if old.is_none() {
+                    balancers::attach_groups(call, new)?;
+                }
+                balancers::hold_addresses(call, &new["id"], fields::items(new, "subnets"))
+            }
+            _ if balancers::is_part(of) => balancers::change_owner(call, new),
             _ => Ok(()),
         }
     }
@@ -144,6 +159,12 @@ impl Dialect for Vpc {
     fn on_delete(&self, call: &mut Call<'_>, of: &Type, object: &Value) -> Result<(), Error> {
         if let Some(crn) = object["crn"].as_str() {
             tags::forget(call, crn);
+        }
+        match of.noun() {
+            "subnet" => balancers::check_subnet_free(call, &object["id"])?,
+            BALANCER => balancers::release(call, &object["id"])?,
+            _ if balancers::is_part(of) => balancers::change_owner(call, object)?,
+            _ => {}
         }
         let Some(holder) = networks::release(call, of, object)? else {
             return Ok(());
@@ -156,7 +177,11 @@ impl Dialect for Vpc {
         for link in &of.row.references {
             let name = fields::at(object, &link.field);
             if let Some(named) = lookup(call, None, noun_of(&link.kind), name) {
-                object[link.field.trim_end_matches(".id")] = reference(&named);
+                fields::set(
+                    object,
+                    link.field.trim_end_matches(".id"),
+                    reference(&named),
+                );
             }
         }
         if let Some(zone) = object["zone"]["name"].as_str() {
@@ -175,7 +200,13 @@ impl Dialect for Vpc {
             }
             "address_prefix" => object["has_subnets"] = addresses::has_subnets(call, object).into(),
             "subnet" => addresses::show_free(call, object),
-            "security_group" => object["rules"] = shown_children(call, "security_group_rule", &id)?,
+            "security_group" => {
+                object["rules"] = shown_children(call, "security_group_rule", &id)?;
+                object["targets"] = shown_children(call, TARGET, &id)?;
+            }
+            BALANCER => balancers::show(call, object),
+            "load_balancer_pool" => balancers::show_pool(call, object),
+            TARGET => balancers::show_target(call, object),
             "network_acl" => object["rules"] = shown_children(call, "network_acl_rule", &id)?,
             "routing_table" => object["routes"] = shown_children(call, "route", &id)?,
             "security_group_rule" | "network_acl_rule" => rules::show(call, of, object),
@@ -208,12 +239,13 @@ impl Dialect for Vpc {
     fn list(&self, call: &mut Call<'_>, of: &Type, mut objects: Vec<Value>) -> Answer {
         rules::put_in_order(&mut objects);
         lists::sort(call, &mut objects)?;
-        // A security group's rules are the one list that has no pages.
-        let usual_limit = if of.noun() == "security_group_rule" {
-            objects.len()
-        } else {
-            50
-        };
+        // A security group's rules, and a balancer's own parts, have no pages.
+        let usual_limit =
+            if of.noun() == "security_group_rule" || of.noun().starts_with("load_balancer_") {
+                objects.len()
+            } else {
+                50
+            };
         let objects = objects.into_iter().map(public).collect();
         let page = Page::of(call, objects, ["start", "limit"], usual_limit)?;
         let url = format!(
@@ -241,6 +273,11 @@ impl Dialect for Vpc {
         )];
         if let Some(binding) = fields::at(attributes, "dns.0.resolver.0.dns_binding_id").as_str() {
             claims.push(claim(declared("dns_binding").stored(), binding).if_it_exists());
+        }
+        if resource == "ibm_is_lb" {
+            let target =
+                |group| claim(declared(TARGET).stored(), &format!("{group}/{id}")).if_it_exists();
+            claims.extend(shared::texts(attributes, "security_groups").map(target));
         }
         if resource == "ibm_is_network_acl" {
             let inline = |rule| {

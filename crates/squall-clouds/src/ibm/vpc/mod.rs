@@ -1,44 +1,46 @@
-//! The VPC's networks, gateways and security groups. Its types are declared in `types.toml`, and kept by region.
+//! The VPC's networks, gateways, security groups and load balancers. Its types are declared, and kept by region.
 
 mod addresses;
 mod attachments;
+mod balancers;
 mod dialect;
 mod dns;
 mod networks;
 mod regions;
 mod rules;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::declared::{public, with_objects};
 use super::{DEFAULT_REGION, Service, behind_stubs, optional};
 use crate::table::{Table, Type};
-use crate::{Call, Catalog, Error, Object, Reply, View};
+use crate::{Call, Catalog, Error, Object, View};
 
 const SERVICE: Service = Service("vpc", &["*.iaas.cloud.ibm.com/v1"]);
 
-static TYPES: Table = Table::new("ibm", &[include_str!("types.toml")], &dialect::Vpc);
+static TYPES: Table = Table::new(
+    "ibm",
+    &[include_str!("types.toml"), include_str!("balancers.toml")],
+    &dialect::Vpc,
+);
 
 pub(super) fn catalog() -> Catalog {
-    let vpc_fields = ["name", "region", "resource_group", "id"].map(|it| (it, it));
+    let vpc_fields = ["name", "region", "resource_group", "id", "dns_hub"].map(|it| (it, it));
     let subnet_fields = ["name", "vpc", "zone", "cidr", "id"].map(|it| (it, it));
     let given = [
         Object::new(declared("vpc").stored()).given(&vpc_fields, networks::give_vpc),
         Object::new(declared("subnet").stored()).given(&subnet_fields, networks::give_subnet),
     ];
-    // No load balancer can be made, but a cluster's deletion looks for its own.
-    let load_balancers = SERVICE.op("ListLoadBalancers", &["GET /load_balancers"], |_| {
-        Ok(Reply::ok(
-            json!({"limit": 50, "total_count": 0, "load_balancers": []}),
-        ))
-    });
-    with_objects(TYPES.catalog(), given)
-        .operations([load_balancers])
+    balancers::extend(with_objects(TYPES.catalog(), given))
         .and(behind_stubs(attachments::catalog().and(regions::catalog())))
 }
 
 fn declared(noun: &str) -> &'static Type {
     TYPES.get(&format!("ibm.vpc.{noun}"))
+}
+
+fn noun_of(kind: &str) -> &str {
+    kind.rsplit('.').next().unwrap_or_default()
 }
 
 /// The region of the host that was called.

@@ -182,7 +182,8 @@ fn give(call: &mut Call<'_>, noun: &str, sent: Value) -> Answer {
 
 pub(super) fn give_vpc(call: &mut Call<'_>) -> Answer {
     let group = Group::named(call, optional(call, "resource_group")?);
-    let sent = json!({"name": required(call, "name")?, "resource_group": {"id": group.id}});
+    let is_hub = call.maybe("dns_hub")?.unwrap_or(false);
+    let sent = json!({"name": required(call, "name")?, "resource_group": {"id": group.id}, "dns": {"enable_hub": is_hub}});
     give(call, "vpc", sent)
 }
 
