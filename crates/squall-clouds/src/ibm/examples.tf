@@ -374,6 +374,17 @@ resource "ibm_is_security_group_target" "example" {
   target         = ibm_is_lb.example.id
 }
 
+resource "ibm_is_ssh_key" "example" {
+  name       = "example"
+  public_key = "ssh-rsa AAAAB3NzaC1yc2EAAAADAQABAAABAQCtRfI9OxoR31h/0oA7q2w5jYg0in7tjRTwbT/vcBlmoMOB6I84wMj9hxK4vAdvN4e50XngbA/U9fgTDEI3cw7fr71n+WGWmc/hmIrZ8GwUSgJbQT+KmgIepkin3QaDnrkFtubjB9S+3FFDEZPmw/M5GiuPH/H9QqKXVdTBOpApMc1EfjW4ttj+RC49Q3IE5S2yIhpYAIoFpsRkcVnDJMmFm4EOdm7J0oZjyoKN1fSzsuSwbOYHQceofOQsghgHLow1v5ktyenGFmEudpamzswbeOUQYXMR2KPCzm9EftTVex4v64lBTDQ8ECfE0cOGu8TNYT4w2PFq35G3WEoiZbH1"
+}
+
+resource "ibm_is_volume" "example" {
+  name    = "example"
+  profile = "general-purpose"
+  zone    = "us-south-1"
+}
+
 resource "ibm_kms_instance_policies" "example" {
   instance_id = ibm_resource_instance.example.guid
 

@@ -259,3 +259,43 @@ fn a_vpc_delegates_its_resolver_only_to_the_hub_that_it_is_bound_to() {
     assert_eq!(client.get(&hub_url)["dns"]["resolution_binding_count"], 1);
     assert_eq!(client.status("DELETE", &hub_url), 409);
 }
+
+#[test]
+fn a_public_key_is_measured_and_is_kept_once() {
+    let (mut client, url) = (Client::new(), format!("{VPC}/keys"));
+    let public = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKkIAjiaeM3ClJKodfdKxvOqIC9K2Ykv7XVZgAW6xIpq";
+    let key = client.make(&url, json!({"type": "ed25519", "public_key": public}));
+    assert_eq!(key["length"], 256);
+    assert_eq!(
+        key["fingerprint"],
+        "SHA256:w2WVKlrUKJlzE52/mkiE2pOgoKu1u0e/PUtF4fNxDkY"
+    );
+    let refused = [
+        (
+            "ed25519",
+            format!("{public} again\n"),
+            "validation_unique_failed",
+        ),
+        ("rsa", public.to_owned(), "bad_field"),
+        ("ed25519", public[..40].to_owned(), "bad_field"),
+    ];
+    for (kind, public, code) in refused {
+        let (_, reply) = client.send("POST", &url, json!({"type": kind, "public_key": public}));
+        assert_eq!(reply["errors"][0]["code"], code);
+    }
+}
+
+#[test]
+fn a_volume_is_pending_at_first_and_stays_in_its_zone() {
+    let mut client = Client::new();
+    let sent = json!({"capacity": 10, "profile": {"name": "general-purpose"}, "zone": {"name": "us-south-1"}});
+    let volume = client.make(&format!("{VPC}/volumes"), sent);
+    assert_eq!(
+        [&volume["status"], &volume["encryption"]],
+        ["pending", "provider_managed"]
+    );
+    client.wait(1);
+    assert_eq!(client.get(&href(&volume))["status"], "available");
+    let moved = json!({"zone": {"name": "us-south-2"}});
+    assert_eq!(client.send("PATCH", &href(&volume), moved).0, 400);
+}

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::balancers::{self, BALANCER, TARGET};
 use super::{
-    SERVICE, addresses, declared, dns, invalid, lookup, networks, noun_of, reference, region,
+    SERVICE, addresses, declared, dns, invalid, keys, lookup, networks, noun_of, reference, region,
     rules, search, shown_children,
 };
 use crate::ibm::declared::{self as shared, claim, public};
@@ -15,7 +15,12 @@ use crate::table::{Dialect, Filter, Refusal, Type, Verb};
 use crate::{Answer, Call, Claim, Error, Reply, View, fields};
 
 /// The fields of a request that name a type which is not served.
-const UNSERVED: [&str; 3] = ["target", "source_network_acl", "next_hop.id"];
+const UNSERVED: [&str; 4] = [
+    "target",
+    "source_snapshot",
+    "source_network_acl",
+    "next_hop.id",
+];
 
 pub(super) struct Vpc;
 
@@ -125,6 +130,17 @@ impl Dialect for Vpc {
             "public_gateway" if old.is_none() => networks::bind_address(call, new),
             "security_group_rule" => rules::complete_group_rule(call, old, new),
             "network_acl_rule" => rules::complete_acl_rule(call, old, new),
+            "key" => keys::complete(new),
+            "volume" => {
+                let is_own = new["encryption_key"].is_object();
+                new["encryption"] = if is_own {
+                    "user_managed"
+                } else {
+                    "provider_managed"
+                }
+                .into();
+                Ok(())
+            }
             BALANCER => balancers::complete(call, old, new),
             _ if balancers::is_part(of) => balancers::complete_part(call, of, old, new),
             _ => Ok(()),

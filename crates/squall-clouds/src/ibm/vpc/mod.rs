@@ -5,6 +5,7 @@ mod attachments;
 mod balancers;
 mod dialect;
 mod dns;
+mod keys;
 mod networks;
 mod regions;
 mod rules;
