@@ -127,7 +127,7 @@ pub(crate) fn is_summary_of(reported: &Failure, seen: &Failure) -> bool {
     // Names and ids differ, and the last word may be cut in two.
     let unnamed = |text: &str| {
         let names = re!(r#"\([^()]*\)|"[^" ]*(?:"|$)|[\w.-]*[\d_][\w.-]*"#);
-        collapse(&names.replace_all(text, "~"))
+        collapse(&names.replace_all(text.trim_start_matches("[ERROR] "), "~"))
     };
     let (summary, whole) = (unnamed(&reported.text), unnamed(&seen.text));
     let summary = summary.trim_end_matches(['.', ':', '…', '~', ' ']);

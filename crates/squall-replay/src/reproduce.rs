@@ -75,7 +75,12 @@ impl Replay<'_> {
         let search = self.search(&control, false);
         let mut miss = None;
         while let Some(found) = nearest.as_ref().filter(|it| it.likeness.is_some()) {
-            let is_first = match self.write_found(folder, &search, found)? {
+            let mut written = self.write_found(folder, &search, found)?;
+            // A client with jitter does not always try as often as it did.
+            if let Some(harsher) = found.harsher.as_ref().filter(|_| written.is_err()) {
+                written = self.write_found(folder, &search, harsher)?;
+            }
+            let is_first = match written {
                 Ok(replayed) => return Ok(replayed),
                 Err(why) => miss.replace(why).is_none(),
             };

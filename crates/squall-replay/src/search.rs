@@ -14,7 +14,7 @@ use crate::control::Control;
 use crate::draft::Draft;
 use crate::guess::{Guess, Mechanism, RULE, SHORTEST_LAG};
 use crate::likeness::{OTHER_CALL, SAME_WORDS, is_summary_of, likeness};
-use crate::stage::{reported_stage, stated_stage};
+use crate::stage::{are_other_actions, reported_stage};
 use crate::text::brief;
 use crate::{Address, Cause, Failure, Report};
 
@@ -39,6 +39,8 @@ pub(crate) struct Trial {
     pub likeness: Option<f64>,
     /// The blocks that failed in its place, and that the reported one does not need.
     pub bystanders: Vec<Address>,
+    /// The trial that this one is a milder form of.
+    pub harsher: Option<Box<Trial>>,
 }
 
 pub(crate) struct Search<'a> {
@@ -242,6 +244,7 @@ impl Search<'_> {
                 .filter_map(|it| it.address)
                 .filter(is_bystander)
                 .collect(),
+            harsher: None,
             likeness: self.judge(&guess, &outcome),
             guess,
             outcome,
@@ -261,10 +264,9 @@ impl Search<'_> {
         let may_differ =
             guess.mechanism == Mechanism::Modelled && !self.has_exact_words && is_same_stage;
         // A reply comes back from whichever call it is played back on, and a lag has many ways to show.
-        let stages = stated_stage(self.reported).zip(stated_stage(&seen));
         if (guess.mechanism == Mechanism::Injected || !self.trusts_summary)
             && !is_named
-            && stages.is_some_and(|it| it.0 != it.1)
+            && are_other_actions(self.reported, &seen)
         {
             return None;
         }
@@ -360,7 +362,8 @@ impl Search<'_> {
             let milder = self.attempt(guess)?;
             progress(&milder.to_string());
             if milder.likeness >= trial.likeness.map(|likeness| likeness.min(SAME_WORDS)) {
-                return Ok(milder);
+                let harsher = Some(Box::new(trial));
+                return Ok(Trial { harsher, ..milder });
             }
         }
         Ok(trial)

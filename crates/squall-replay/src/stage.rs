@@ -6,7 +6,10 @@ use crate::{Cause, Failure, Report, Stage};
 /// The stage of a failure that has no progress line.
 pub(crate) fn told_stage(failure: &Failure, report: &Report) -> Stage {
     let title = report.title.as_deref().unwrap_or_default();
-    let says = |verbs: &regex::Regex| verbs.is_match(title) || verbs.is_match(&failure.text);
+    let says = |verbs: &regex::Regex| {
+        verbs.is_match(failure.own_words())
+            || stated_stage(failure).is_none() && verbs.is_match(title)
+    };
     let is_wait = re!(r"(?i)^(?:error:? )?(?:timeout while )?waiting for").is_match(&failure.text);
     match reported_stage(failure) {
         Stage::Create
@@ -68,4 +71,31 @@ pub(crate) fn stated_stage(failure: &Failure) -> Option<Stage> {
     found
         .and_then(|found| (0..4).find(|index| found.get(index + 1).is_some()))
         .map(|index| stages[index])
+}
+
+/// Whether a client says that it did something else than the report has it do.
+pub(crate) fn are_other_actions(reported: &Failure, seen: &Failure) -> bool {
+    if let Some(stage) = stated_stage(reported) {
+        return stated_stage(seen).is_some_and(|it| it != stage);
+    }
+    let verb = re!(r"(?i)^(?:error:? )?(?:while )?([a-z]+ing) ").captures(&reported.text);
+    let verb = verb.map(|it| it[1].to_lowercase());
+    verb.is_some_and(|it| it != "waiting" && !seen.text.to_lowercase().contains(&it))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_to_a_create_is_not_the_reported_one_to_a_reboot() {
+        let failure = |lead: &str| {
+            Report::parse(&format!("Error: {lead} it: InvalidState: Busy"))
+                .failures
+                .remove(0)
+        };
+        let differ = |reported, seen| are_other_actions(&failure(reported), &failure(seen));
+        assert!(differ("rebooting", "creating") && differ("deleting", "reading"));
+        assert!(!differ("rebooting", "error rebooting") && !differ("launching", "creating"));
+    }
 }

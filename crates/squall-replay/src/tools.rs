@@ -123,12 +123,16 @@ impl<'a> Chooser<'a> {
             .versions
             .get(name)
             .or_else(|| self.unnamed_version(name));
+        let oldest = served::oldest_version(name).unwrap_or(OLDEST_CORE);
+        // Any terraform is another than the reported one then, and time is skipped ten times as fast in a newer one.
+        let is_too_old =
+            |it: &Version| name == "terraform" && self.provider.is_some() && *it < oldest;
+        let takes_default = self.takes_default || mention.is_some_and(|it| is_too_old(&it.version));
         let aim = mention
             .map(|it| it.version.clone())
             .or_else(|| self.release_with_same_wording(name))
-            .filter(|_| !self.takes_default)
+            .filter(|_| !takes_default)
             .or(tool.default_version())?;
-        let oldest = served::oldest_version(name).unwrap_or(OLDEST_CORE);
         let version = match self.toolchain.cached(tool, &aim).filter(|_| aim >= oldest) {
             Some(_) => aim.clone(),
             None => {
@@ -149,9 +153,9 @@ impl<'a> Chooser<'a> {
                 line,
                 version: named,
                 ..
-            }) if self.takes_default => {
+            }) if takes_default => {
                 format!(
-                    "Line {line} names {name} {named}; {version} is the default, as nothing nearer ran the configuration."
+                    "Line {line} names {name} {named}, which does not run this here; {version} is the default."
                 )
             }
             Some(Mention { line, .. }) => {

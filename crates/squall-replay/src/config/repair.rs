@@ -61,7 +61,9 @@ impl Configuration {
             r#"(?:expected|Attribute) "?(?:[\w.\[\]]*\.)?([a-z]\w*)(?:\.\d+)?"? (?:to be|value must be) "#,
             r#"(?:one of:? \["?([^" \]]+)|(?:in the range|at least|between) \(?(\d+))"#,
         );
-        if let Some(found) = allowed.captures(error) {
+        let of_ibm =
+            re!(r#"^"(?:[\w.]*\.)?([a-z]\w*)" must contain a value from \[\]string\{"([^"]+)"#);
+        if let Some(found) = allowed.captures(error).or_else(|| of_ibm.captures(error)) {
             let value = found
                 .get(2)
                 .map_or_else(|| found[3].to_owned(), |it| quoted(it.as_str()));

@@ -190,13 +190,16 @@ impl Guesser<'_> {
                 && self.incident.operation.is_none()
                 && !failure.is_timing_by_nature()
                 && !site.op.ends_with("Token");
-            let is_not_sign_in = site.op.ends_with("Token")
-                && !site.is_own
-                && !failure.is_of_signing_in()
-                && !failure.is_timing_by_nature();
+            let is_not_sign_in =
+                site.op.ends_with("Token") && !site.is_own && !failure.is_of_signing_in();
             let is_too_early =
                 self.incident.stage == Stage::Destroy && site.step != self.draft.last_step();
+            // With no word of the client's on what it called, the catalog knows best.
+            let is_others = self.incident.certainty != Certainty::Named
+                && self.ran
+                && self.is_listed_for_others(site);
             if is_too_early
+                || is_others
                 || own == Some(None)
                 || own.is_some() && self.ran && (is_elsewhere || is_not_sign_in)
             {

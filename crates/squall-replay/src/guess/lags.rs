@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use squall::clouds::{Symptom, View};
+use squall::clouds::{Object, Symptom, View};
 use squall::{Action, Fault, Lag, Pattern, Per, Write};
 
 use super::sites::Written;
@@ -89,7 +89,8 @@ impl Guesser<'_> {
         // Only a write collides with an operation that it takes to be running, and nothing else misses one.
         kinds.retain(|kind| match kind.starts_with(OPERATION) {
             true => failure.is_collision() && !is_read,
-            false => !failure.is_collision() && *kind != "azure.last_operation",
+            false if failure.is_collision() => self.symptom(kind, site).is_some(),
+            false => *kind != "azure.last_operation",
         });
         let mut found = Vec::new();
         for kind in kinds {
@@ -276,6 +277,21 @@ impl Guesser<'_> {
         };
         let object = self.clouds.object(kind).into_iter();
         object.flat_map(|it| &it.symptoms).filter(sees).collect()
+    }
+
+    /// Whether a catalog lists the error, but for other calls than these.
+    pub(super) fn is_listed_for_others(&self, site: &CallSite) -> bool {
+        let has_it = |object: &&Object| {
+            object
+                .symptoms
+                .iter()
+                .any(|it| it.is_in(&self.incident.failure.text))
+        };
+        let listing: Vec<_> = self.clouds.objects().filter(has_it).collect();
+        !listing.is_empty()
+            && listing
+                .iter()
+                .all(|it| self.symptom(&it.kind, site).is_none())
     }
 
     fn is_known_to_lag(&self, kind: &str, site: &CallSite) -> bool {

@@ -173,6 +173,7 @@ fn is_cured(sentence: &str) -> bool {
     .is_match(before);
     has_later_success(sentence)
         || is_helped && !re!(r"^[^,;]{0,40}\b(?:fails?|errors?|gives|throws)\b").is_match(after)
+        || is_helped && after.contains("first fail")
 }
 
 fn is_suspicion(sentence: &str) -> bool {

@@ -82,7 +82,8 @@ pub(crate) fn guess(
     let pasted = config.addresses().filter(|it| !it.data || is_read);
     clues.pasted = pasted.filter(|it| clues.may_be(it)).collect();
     let affected = report.affected.iter().map(|it| of_type(it));
-    let affected = affected.filter(|it| clues.may_be(it));
+    let exists = |it: &Address| !config.schemas.has(it.provider()) || config.schemas.has_type(it);
+    let affected = affected.filter(|it| clues.may_be(it) && exists(it));
     clues.told = clues.pasted.iter().cloned().chain(affected).collect();
     clues.only_caller().or_else(|| clues.likeliest())
 }
@@ -117,12 +118,11 @@ impl Clues<'_> {
 
     /// A type that the report does not show needs its provider to be known, and the error to spell it.
     fn is_spelt(&self, kind: &str) -> bool {
-        let fit = match self.is_bare {
-            true if self.is_giver(&of_type(kind)) => return true,
-            true if !self.told.is_empty() => return false,
-            true => self.all.fit(kind),
-            false => self.own.fit(kind),
-        };
+        // A service's message may speak of anything.
+        if self.is_bare {
+            return self.is_giver(&of_type(kind));
+        }
+        let fit = self.own.fit(kind);
         !self.providers.is_empty() && (fit.is_whole() || fit.has_last && fit.points() > 6)
     }
 

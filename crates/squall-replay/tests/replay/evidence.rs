@@ -55,6 +55,7 @@ fn a_failure_that_passes_is_replayed_even_if_every_first_run_has_it() {
         "We are forced to run it two times.",
         "The first attempt to run our scripts in a new account is failing.",
         "It eventually goes through.",
+        "It requires an additional apply as the first fails.",
         "The role takes some time to show.",
     ] {
         let words = format!("In a new account it fails every time. {words}");

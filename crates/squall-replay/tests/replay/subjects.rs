@@ -77,6 +77,7 @@ fn a_type_is_not_chosen_for_one_word_that_an_error_shares_with_it() {
     for report in [
         "# Sometimes: connection reset by peer",
         "# Sometimes: connection reset by peer\nWe use AWS.",
+        "On AWS:\nInvalidDBInstanceState: Instance cannot reboot due to an in-progress operation",
         "It is flaky.\nError: NoCredentialProviders: no valid credential",
     ] {
         let said = subject(report);
