@@ -406,6 +406,27 @@ resource "aws_autoscaling_policy" "bystander" {}
 }
 
 #[test]
+fn an_error_of_s3_is_not_put_on_a_type_of_iam() {
+    let cause = cause_of(
+        "aws 2.70.0\n\nError: Error putting S3 policy: OperationAborted: A conflicting conditional operation is in \
+         progress.\n\tstatus code: 409, request id: 1\n",
+    );
+    assert!(cause.contains("aws.s3.PutBucketPolicy"), "{cause}");
+}
+
+#[test]
+fn a_refusal_to_delete_is_not_played_back_on_a_read() {
+    let cause = cause_of(
+        "# ecs_cluster destroy is flaky\naws 2.70.0\n\nClusterBusyException: The Cluster cannot be deleted now.\n\
+         \tstatus code: 400, request id: 1\n",
+    );
+    assert_eq!(
+        cause,
+        "injected: 400 ClusterBusyException on aws.ecs.DeleteCluster, once"
+    );
+}
+
+#[test]
 fn a_provider_cannot_assume_a_role_that_the_run_has_just_made() {
     let cause = cause_of(
         "aws 3.35.0. A second apply works.\n\n│ Error: error configuring Terraform AWS Provider: IAM Role \

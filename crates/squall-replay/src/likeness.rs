@@ -225,6 +225,13 @@ pub(crate) fn likeness(reported: &Failure, seen: &Failure) -> Option<f64> {
             alike = 1.0;
             true
         }
+        // An older release printed the message alone.
+        (Cause::Unexplained, Cause::Reply(other))
+            if reported.is_outage() && other.message == reported.text =>
+        {
+            alike = 0.8;
+            true
+        }
         // A client that prints the status would have printed it in the report, had the words been the service's.
         (Cause::Unexplained, Cause::Reply(other)) if other.status.is_some() => false,
         (Cause::Unexplained, _) if alike >= 0.8 => true,

@@ -74,7 +74,7 @@ impl Failure {
         re!(
             r"(?i)Concurren(?:t|cy) ?(?:Modif|Violation|Update|request|operation|change|access)|concurrently",
             r"|(?:operation|update|request|is|already|an) ?in.?progress|conflicting (?:\w+ )?operation|OperationAborted|RetryableError",
-            r"|PriorRequestNotComplete|processing a prior request|UPDATE_PENDING",
+            r"|PriorRequestNotComplete|processing a prior request|UPDATE_PENDING|is being (?:updated|modified)",
         )
         .is_match(&self.text)
     }
@@ -141,7 +141,7 @@ impl Failure {
     /// By its own words it may pass.
     pub(crate) fn is_timing_by_nature(&self) -> bool {
         let passing = re!(
-            r"(?i)(?:try (?:\w+ ){0,2}again|retry(?: \w+){0,2}) (?:later|shortly|after|in a)|be retried|temporar(?:ily|y (?:err|fail))",
+            r"(?i)(?:try (?:\w+ ){0,2}again|retry(?: \w+){0,2}) (?:later|shortly|after|in a)|must wait \d|in a few (?:sec|min)|be retried|temporar(?:ily|y (?:err|fail))",
             r"|timed out|deadline.exceeded",
         );
         self.is_unanswered()

@@ -273,6 +273,9 @@ impl Search<'_> {
         // What is played back in place of unexplained words must come back as just those words.
         let is_echo = guess.mechanism == Mechanism::Injected
             && self.reported.cause == Cause::Unexplained
+            && seen
+                .reply()
+                .is_none_or(|it| it.message != self.reported.text)
             && seen.text.len() > self.reported.text.len() * 3 / 2;
         let is_served = !is_echo
             && outcome

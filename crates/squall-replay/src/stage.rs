@@ -24,6 +24,12 @@ pub(crate) fn told_stage(failure: &Failure, report: &Report) -> Stage {
         _ if stated_stage(failure).is_none() && is_title_of_destroy(failure, title) => {
             Stage::Destroy
         }
+        _ if stated_stage(failure).is_none()
+            && failure.is_collision()
+            && re!(r"(?i)\bupdat").is_match(title) =>
+        {
+            Stage::Update
+        }
         Stage::Create if is_wait && says(re!(r"(?i)\b(?:modifi|updat)")) => Stage::Update,
         // A refresh that finds nothing is no error, so this read followed a write.
         Stage::Refresh

@@ -58,21 +58,28 @@ impl Configuration {
     fn follow_complaint(&mut self, block: &mut Block, address: &Address, error: &str) -> bool {
         let title = block.title();
         let allowed = re!(
-            r#"(?:expected|Attribute) "?(?:[\w.\[\]]*\.)?([a-z]\w*)(?:\.\d+)?"? (?:to be|value must be) "#,
-            r#"(?:one of:? \["?([^" \]]+)|(?:in the range|at least|between) \(?(\d+))"#,
+            r#"(?:expected|Attribute) "?(?<path>[\w.\[\]]+?)"? (?:to be|value must be) "#,
+            r#"(?:one of:? \[(?:"(?<quoted>[^"]+)|(?<word>[^" \]]+))|(?:in the range|at least|between) \(?(?<number>\d+))"#,
         );
         let of_ibm =
-            re!(r#"^"(?:[\w.]*\.)?([a-z]\w*)" must contain a value from \[\]string\{"([^"]+)"#);
+            re!(r#"^"(?<path>[\w.]+)" must contain a value from \[\]string\{"(?<quoted>[^"]+)"#);
         if let Some(found) = allowed.captures(error).or_else(|| of_ibm.captures(error)) {
-            let value = found
-                .get(2)
-                .map_or_else(|| found[3].to_owned(), |it| quoted(it.as_str()));
+            let text = found.name("quoted").or(found.name("word"));
+            let value = text.map_or_else(|| found["number"].to_owned(), |it| quoted(it.as_str()));
+            let mut path: Vec<_> = re!(r"[a-z]\w*")
+                .find_iter(&found["path"])
+                .map(|it| it.as_str())
+                .collect();
+            let name = path.pop().unwrap_or_default();
+            let arguments = match path.first() {
+                Some(inner) => {
+                    let blocks = block.blocks.iter_mut().filter(|it| it.name() == *inner);
+                    blocks.flat_map(Block::all_arguments_mut).collect()
+                }
+                None => block.all_arguments_mut(),
+            };
             let mut changed = false;
-            for argument in block
-                .all_arguments_mut()
-                .into_iter()
-                .filter(|it| it.name == found[1])
-            {
+            for argument in arguments.into_iter().filter(|it| it.name == name) {
                 let is_many = argument.value.starts_with('[');
                 argument.value = if is_many {
                     format!("[{value}]")
@@ -83,8 +90,7 @@ impl Configuration {
             }
             if changed && block.line.is_some() {
                 self.note(format!(
-                    "replaced `{}` of {title}: this release takes only certain values",
-                    &found[1]
+                    "replaced `{name}` of {title}: this release takes only certain values"
                 ));
             }
             return changed;

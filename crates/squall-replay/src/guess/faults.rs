@@ -7,6 +7,7 @@ use squall::{Action, Fault, Pattern};
 
 use super::{CallSite, Guess, Guesser, Mechanism, nth};
 use crate::nature::says_absent;
+use crate::stage::stated_stage;
 use crate::subject::Certainty;
 use crate::text::{compile, words};
 use crate::{Break, Cause, Client, Reply, Stage};
@@ -47,7 +48,7 @@ const OWN_CODES: [(&str, &str, &str); 7] = [
 ];
 
 /// The reply that a call's own service would send in place of this one, unless it never would.
-fn own_reply(site: &CallSite, reply: &Reply, cause: &Cause) -> Option<Reply> {
+pub(super) fn own_reply(site: &CallSite, reply: &Reply, cause: &Cause) -> Option<Reply> {
     let is_served_by = |start: &str| Pattern::from(start).matches(&site.op);
     if *cause == Cause::Vanished {
         let (.., code) = OWN_CODES
@@ -122,6 +123,42 @@ impl Guesser<'_> {
         Some((i32::MAX, guess))
     }
 
+    /// Whether the reported reply could have been the answer to these calls. Any call gives it if it is played back.
+    fn could_answer(&self, site: &CallSite) -> bool {
+        let (incident, failure) = (self.incident, &self.incident.failure);
+        if incident.operation.is_some() {
+            return true;
+        }
+        let is_sign_in = site.op.ends_with("Token") && !site.is_own;
+        let strikes_reads = failure.is_absence()
+            || failure.is_denial()
+            || failure.is_outage() && !failure.is_collision();
+        let is_said_to_read =
+            stated_stage(failure) == Some(Stage::Refresh) || failure.is_of_operation();
+        let is_of_later_step =
+            matches!(incident.stage, Stage::Update | Stage::Replace) && !failure.is_absence();
+        let is_lookup = incident.subject.as_ref().is_none_or(|it| it.data);
+        let doubts = [
+            incident.certainty == Certainty::Likeliest
+                && !failure.is_timing_by_nature()
+                && !is_sign_in,
+            is_sign_in && !failure.is_of_signing_in(),
+            is_of_later_step && site.step != self.draft.last_step(),
+            // A service refuses a write for what it would do, and a read does nothing.
+            site.stage() == Stage::Refresh
+                && !strikes_reads
+                && !is_said_to_read
+                && incident.stage != Stage::Refresh
+                && !is_lookup,
+            // A change of tags is often only squall's guess at what the update was.
+            re!(r"\.\w*(?:Tag|Untag)\w*$").is_match(&site.op)
+                && !re!("(?i)tag").is_match(&failure.text),
+            // With no word of the client's on what it called, the catalog knows best.
+            incident.certainty != Certainty::Named && self.is_listed_for_others(site),
+        ];
+        !doubts.contains(&true)
+    }
+
     pub(super) fn faults(&self) -> Vec<Guess> {
         let failure = &self.incident.failure;
         let last_clause = || Reply {
@@ -186,23 +223,10 @@ impl Guesser<'_> {
             .filter(|site| failure.cause != Cause::Vanished || site.stage() == Stage::Refresh)
         {
             let own = reply.as_ref().map(|it| own_reply(site, it, &failure.cause));
-            let is_elsewhere = self.incident.certainty == Certainty::Likeliest
-                && self.incident.operation.is_none()
-                && !failure.is_timing_by_nature()
-                && !site.op.ends_with("Token");
-            let is_not_sign_in =
-                site.op.ends_with("Token") && !site.is_own && !failure.is_of_signing_in();
             let is_too_early =
                 self.incident.stage == Stage::Destroy && site.step != self.draft.last_step();
-            // With no word of the client's on what it called, the catalog knows best.
-            let is_others = self.incident.certainty != Certainty::Named
-                && self.ran
-                && self.is_listed_for_others(site);
-            if is_too_early
-                || is_others
-                || own == Some(None)
-                || own.is_some() && self.ran && (is_elsewhere || is_not_sign_in)
-            {
+            let is_ruled_out = own.is_some() && self.ran && !self.could_answer(site);
+            if is_too_early || is_ruled_out || own == Some(None) {
                 continue;
             }
             let reply = own.flatten();
@@ -289,6 +313,11 @@ pub(super) fn answering(mut fault: Fault, reply: &Reply, client: Option<Client>)
             re!(r"(?i)not authori[sz]ed|denied|forbidden|access token"),
             403,
             "PERMISSION_DENIED",
+        ),
+        (
+            re!(r"^(?:Validation|Invalid|Malformed)"),
+            400,
+            "BAD_REQUEST",
         ),
         (
             re!(r"(?i)conflict|concurren|in ?progress|in.use|already ?exist"),

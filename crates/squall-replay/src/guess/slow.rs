@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use squall::{Action, Lag, Limit, Rule, Write};
 
-use super::faults::answering;
+use super::faults::{answering, own_reply};
 use super::{CallSite, Guess, Guesser, LONGEST_LAG, Mechanism, RULE};
 use crate::{Cause, Stage};
 
@@ -139,7 +139,8 @@ impl Guesser<'_> {
             .iter()
             .find(is_write)
             .filter(|it| it.calls > 1)?;
-        let refusal = answering(self.fault(site, Action::Error), reply, failure.client);
+        let reply = own_reply(site, reply, &failure.cause)?;
+        let refusal = answering(self.fault(site, Action::Error), &reply, failure.client);
         let mut limit = Limit::on(site.op.as_str())
             .named(RULE)
             .in_flight(1)

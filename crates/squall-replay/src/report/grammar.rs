@@ -263,7 +263,7 @@ fn aws_v1(text: &str, failure: &mut Failure) -> Option<Cause> {
     let found = usual.captures(text).or_else(|| structure.captures(text))?;
     // The code is the first word in capitals that stands between colons.
     let code = re!(
-        r#"(?:^|: "?|, error |[.*–] )([A-Z][a-z]+(?:\.?[A-Z\d][a-z\d]*)+|Throttling|Unavailable|Blocked):"#
+        r#"(?:^|: "?|, error |[.*–] |" )((?:AWS\.)?[A-Z][a-z]+(?:\.?[A-Z\d][a-z\d]*)+|Throttling|Unavailable|Blocked):"#
     );
     let code = code.captures(&found[1]);
     let start = code.as_ref().map_or_else(
@@ -280,6 +280,10 @@ fn aws_v1(text: &str, failure: &mut Failure) -> Option<Cause> {
 
 /// The token endpoints of Entra ID and of CI systems, whose replies every client prints whole.
 fn entra(text: &str) -> Option<Cause> {
+    // A service may quote such a reply, which it got when it signed in as somebody else.
+    if re!(r#"Code="\w+" Message="[^"]*\(Details: adal"#).is_match(text) {
+        return None;
+    }
     let printed = re!(
         r"(?:received HTTP status|RESPONSE|Status Code = '|cannot fetch token:|non-2xx response: status code) ?(?<status>[345]\d\d)",
         r"(?: with response: |[^{]{0,200})(?<body>\{.*)",
@@ -466,7 +470,7 @@ fn page(text: &str) -> Option<Cause> {
 /// `Code: message` with the status cut off, as people quote the AWS SDK.
 fn bare_code(text: &str) -> Option<Cause> {
     let found =
-        re!(r"(?:^|: )(?<code>[A-Z][a-z]+(?:\.?[A-Z][a-zA-Z]*)+|Throttling|[A-Z]\w+(?:_[A-Z]\w+)+)(?::| \((?<status>[45]\d\d)\) -) (?<message>.+)")
+        re!(r"(?:^|: )(?<code>(?:AWS\.)?[A-Z][a-z]+(?:\.?[A-Z][a-zA-Z]*)+|Throttling|[A-Z]\w+(?:_[A-Z]\w+)+)(?::| \((?<status>[45]\d\d)\) -) (?<message>.+)")
             .captures(text)?;
     // That code is the client's own, and the line after it has the cause.
     (&found["code"] != "RequestError").then(|| Cause::Reply(from_groups(&found)))

@@ -54,6 +54,8 @@ pub struct Report {
     pub(crate) timing: Timing,
     /// The resource types that its progress lines show being created.
     pub(crate) created: BTreeSet<String>,
+    /// The resource types that its progress lines show at all.
+    pub(crate) in_progress: BTreeSet<String>,
     /// The providers that it speaks of anywhere, by their names or by those of their clouds.
     pub(crate) spoken_of: BTreeSet<&'static str>,
 }
@@ -228,6 +230,7 @@ impl Reader {
             unnamed_version: self.versions.unnamed,
             timing: self.sentences.finish(),
             created: self.progress.created,
+            in_progress: self.progress.shown,
             ..self.report
         }
     }

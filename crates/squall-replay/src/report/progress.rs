@@ -42,6 +42,8 @@ pub(super) struct Progress {
     pub changes: Vec<Change>,
     /// The types of the resources that were created.
     pub created: BTreeSet<String>,
+    /// The types that any progress line shows.
+    pub shown: BTreeSet<String>,
 }
 
 fn progress_line() -> &'static Regex {
@@ -63,6 +65,10 @@ impl Progress {
         let Some(found) = progress_line().captures(line.text) else {
             return;
         };
+        if self.shown.len() < MOST_KEPT {
+            self.shown
+                .extend(Address::parse(&found[1]).map(|it| it.kind));
+        }
         if &found[4] != "..." {
             self.open.remove(&found[1]);
             if &found[3] == "Destr" && self.destroyed.len() < MOST_KEPT {

@@ -30,6 +30,8 @@ pub(super) struct Fit {
     pub letters: usize,
     pub lacking: usize,
     pub has_last: bool,
+    /// It was excused for a part that errors may leave out.
+    pub is_excused: bool,
 }
 
 impl Said {
@@ -53,6 +55,7 @@ impl Said {
         Fit {
             letters: said.iter().map(|it| it.len().max(4)).sum(),
             lacking: unsaid.iter().filter(is_missed).count(),
+            is_excused: unsaid.iter().any(|it| !is_missed(&it)),
             has_last: parts.last().is_some_and(|it| said.contains(&it)),
         }
     }

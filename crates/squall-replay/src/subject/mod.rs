@@ -81,7 +81,17 @@ pub(crate) fn guess(
     let is_read = reported_stage(failure) == Stage::Refresh;
     let pasted = config.addresses().filter(|it| !it.data || is_read);
     clues.pasted = pasted.filter(|it| clues.may_be(it)).collect();
-    let affected = report.affected.iter().map(|it| of_type(it));
+    // People leave the provider's name off a type.
+    let with_provider = |name: &String| {
+        let mut types = clues
+            .providers
+            .iter()
+            .map(|it| of_type(&format!("{it}_{name}")));
+        types
+            .find(|it| config.schemas.has_type(it))
+            .unwrap_or_else(|| of_type(name))
+    };
+    let affected = report.affected.iter().map(with_provider);
     let exists = |it: &Address| !config.schemas.has(it.provider()) || config.schemas.has_type(it);
     let affected = affected.filter(|it| clues.may_be(it) && exists(it));
     clues.told = clues.pasted.iter().cloned().chain(affected).collect();
@@ -123,7 +133,13 @@ impl Clues<'_> {
             return self.is_giver(&of_type(kind));
         }
         let fit = self.own.fit(kind);
-        !self.providers.is_empty() && (fit.is_whole() || fit.has_last && fit.points() > 6)
+        // An "S3 policy" is no `aws_iam_policy`, though a "policy" may be one.
+        let mut services = re!(r"\b[A-Z][A-Z\d]+\b").find_iter(&self.lead);
+        let is_of_other =
+            fit.is_excused && services.any(|it| !kind.contains(&it.as_str().to_lowercase()));
+        !self.providers.is_empty()
+            && !is_of_other
+            && (fit.is_whole() || fit.has_last && fit.points() > 4)
     }
 
     fn candidates(&self) -> Vec<Address> {
@@ -181,10 +197,12 @@ impl Clues<'_> {
         let strikes_any = match &failure.cause {
             Cause::Reply(_) => failure.is_outage() || failure.is_of_operation(),
             Cause::Transport(_) => failure.client.is_some(),
-            _ => failure.is_outage() && failure.client.is_some(),
+            _ => failure.is_throttled() && !failure.quoted && self.providers.len() == 1,
         };
         let is_of_none = failure.is_of_signing_in() && !best.is_some_and(is_about);
-        let kind = served::provider(self.providers.first()?)?.any_resource?;
+        let mut shown = self.report.in_progress.iter().map(String::as_str);
+        let usual = served::provider(self.providers.first()?)?.any_resource;
+        let kind = shown.find(|it| self.may_be(&of_type(it))).or(usual)?;
         (is_of_none || strikes_any && best.is_none()).then(|| (of_type(kind), Certainty::Likeliest))
     }
 

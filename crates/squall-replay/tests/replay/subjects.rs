@@ -46,6 +46,10 @@ fn an_error_with_no_address_is_put_on_the_type_that_it_is_about() {
             "azurerm_cosmosdb_sql_role_assignment",
         ),
         (
+            "ibm_is_vpc.a: Refreshing state...\n\nError: Too Many Requests",
+            "ibm_is_vpc",
+        ),
+        (
             "On AWS I get this:\nRequestLimitExceeded: Request limit exceeded",
             "aws_instance",
         ),
@@ -121,6 +125,15 @@ fn an_error_is_read_in_the_forms_that_people_paste() {
         (
             "aws_db_instance.a: Error: timeout while waiting for state to become 'available'",
             "a wait that timed out",
+        ),
+        (
+            "Error: creating it: AWS.SimpleQueueService.QueueDeletedRecently: You must wait.",
+            "AWS.SimpleQueueService.QueueDeletedRecently",
+        ),
+        (
+            "Error: creating it: StatusCode=400 -- Original Error: Code=\"BadRequest\" Message=\"Bad. (Details: adal: \
+             Status Code = '401'. Response body: {}\"",
+            "400 BadRequest",
         ),
         (
             "Error: REQUEST_LIMIT_EXCEEDED: The bucket of tokens is empty.",

@@ -330,6 +330,12 @@ always "azurerm_cosmosdb_sql_role_assignment" {
   role_definition_id = format("%s/sqlRoleDefinitions/00000000-0000-0000-0000-000000000001", azurerm_cosmosdb_account.example.id)
   scope              = azurerm_cosmosdb_account.example.id
 }
+always "azurerm_kusto_cluster" {
+  sku {
+    capacity = 2
+    name     = "Standard_D13_v2"
+  }
+}
 always "azurerm_redis_cache" {
   family   = "C"
   sku_name = "Basic"
