@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use squall_sim::{Entry, Place};
+use squall_sim::{Entry, Place, Write};
 
 use super::words::{self, Words};
 
@@ -38,6 +38,7 @@ pub(super) struct Clues {
     pub words: Words,
     /// Its operation, the kind of its object and its path.
     subject: String,
+    creates: bool,
 }
 
 impl Clues {
@@ -53,7 +54,12 @@ impl Clues {
         let kind = entry.object.as_ref().map_or("", |key| &key.kind);
         let path = target.split('?').next().unwrap_or_default();
         let subject = format!("{} {kind} {path}", entry.op).to_lowercase();
-        Self { words, subject }
+        let creates = entry.writes.iter().any(|it| it.write == Write::Create);
+        Self {
+            words,
+            subject,
+            creates,
+        }
     }
 
     /// How well a type fits the call: how many of its words the call has, and their share in percent.
@@ -89,8 +95,13 @@ impl Clues {
             let is_own = |word| all().all(|other| other == at || !shared[other].contains(word));
             shared[at].iter().any(is_own)
         };
+        // So is one whose type alone fits what the call made, since a plan hides sensitive values.
+        let is_maker = |at: usize| {
+            let fits_less = |other| other == at || self.fit(candidates[other]).0 == 0;
+            self.creates && all().all(fits_less)
+        };
         let mut best = highest(all(), |at| {
-            let is_excused = candidates[at].is_incomplete && has_own_word(at);
+            let is_excused = candidates[at].is_incomplete && (has_own_word(at) || is_maker(at));
             (
                 is_excused && self.fit(candidates[at]).1 >= 50,
                 shared[at].len(),
@@ -127,4 +138,30 @@ fn highest<S: Ord>(
     let top = scored.iter().map(|(_, score)| score).max();
     let best = scored.iter().filter(|(_, score)| Some(score) == top);
     best.map(|(at, _)| *at).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_create_is_for_the_type_that_it_fits_though_the_plan_hid_one_of_its_values() {
+        let candidate = |kind: &str, words: &[&str], is_incomplete| Candidate {
+            place: Arc::new(Place::new(kind, kind, None)),
+            cloud: None,
+            stems: stems(kind),
+            words: words.iter().map(ToString::to_string).collect(),
+            planned: Arc::default(),
+            own_names: Words::new(),
+            is_incomplete,
+        };
+        let network = candidate("acme_networks", &["prod", "account-1"], false);
+        let storage = candidate("acme_storage_configurations", &["prod"], true);
+        let clues = Clues {
+            words: network.words.clone(),
+            subject: "acme.createstorageconfiguration".to_owned(),
+            creates: true,
+        };
+        assert_eq!(clues.best(&[&network, &storage]), [1]);
+    }
 }
