@@ -62,7 +62,7 @@ fn same_lead(reported: &Failure, seen: &Failure) -> f64 {
         .filter_map(|it| reported.text.find(it));
     let end = said.chain(client.map(|it| it.start())).min().unwrap_or(0);
     let mut lead = fixed_words(&reported.text[..end]);
-    let again = fixed_words(&seen.text);
+    let again = fixed_words(seen.own_words());
     lead.remove("error");
     let share = if lead.is_empty() {
         1.0
@@ -373,6 +373,19 @@ mod tests {
             &seen
         ));
         assert!(!is_same(&azure("web.Apps", "ResourceNotFound"), &seen));
+    }
+
+    #[test]
+    fn a_message_that_names_a_type_does_not_make_its_call_one_for_that_type() {
+        let failure = |noun: &str| {
+            let text = format!(
+                "Error: error deleting {noun}: ResourceInUseException: The EKS cluster is busy"
+            );
+            Report::parse(&text).failures.remove(0)
+        };
+        assert!(
+            likeness(&failure("EKS Cluster"), &failure("security group")).unwrap() <= OTHER_CALL
+        );
     }
 
     #[test]

@@ -186,7 +186,8 @@ impl Replay<'_> {
                 .ok()
         };
         self.incident.prints_only_message()
-            && program().is_some_and(|it| wording::is_written_by(&it.path, message))
+            && (wording::speaks_of_provider(message)
+                || program().is_some_and(|it| wording::is_written_by(&it.path, message)))
     }
 
     /// Runs what was found as a whole scenario, from its start, and writes it only if the failure comes again.

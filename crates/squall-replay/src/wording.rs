@@ -14,6 +14,11 @@ fn fixed_runs(message: &str) -> Vec<&str> {
     found.filter_map(|it| Some(it.get(1)?.as_str())).collect()
 }
 
+/// Whether a message speaks of what only a provider knows: its settings, its types or terraform.
+pub(crate) fn speaks_of_provider(message: &str) -> bool {
+    re!(r"(?i)terraform|env(?:ironment)? variable|provider (?:block|config)|\b(?:databricks|ibm)_[a-z_]+\.").is_match(message)
+}
+
 /// Whether a Go program has a format string for a part of this message, and so writes it by itself.
 pub(crate) fn is_written_by(program: &Path, message: &str) -> bool {
     let runs = fixed_runs(message).into_iter().map(regex::escape);
@@ -39,6 +44,9 @@ mod tests {
         let is_own = |message| is_written_by(program.path(), message);
         assert!(is_own("rights are {a}, but have to be {[b]}"));
         assert!(!is_own("The workspace is not ready to be used"));
+        assert!(speaks_of_provider(
+            "It needs `host`, or the env variable for it"
+        ));
         assert!(!is_own("There is no such group as 'dba'"));
     }
 }

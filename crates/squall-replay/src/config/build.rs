@@ -84,15 +84,27 @@ impl Configuration {
                 let usual = self.usual_reference(address, name);
                 usual.is_some_and(|(value, _)| Uses::of(&value).whole)
             };
-            if is_named && block.get(name).is_none() && is_reference() {
+            // A `role_definition_id` would conflict with the `role_definition_name` that the block has.
+            let stem = name.trim_end_matches("id");
+            let has_it = block
+                .arguments
+                .iter()
+                .any(|it| it.name == *name || it.name == format!("{stem}name"));
+            if is_named && !has_it && is_reference() {
                 block.set(name, self.usual_value(address, name, attribute));
             }
         }
-        for row in rows("if_said", &address.kind)
-            .filter(|it| said.iter().any(|word| has(it.label(1), word)))
-        {
+        for row in self.rows_for_error(address) {
             self.add_row(block, row, schema, address);
         }
+    }
+
+    /// The rows that the reported error calls for, if this is the block that failed.
+    fn rows_for_error(&self, address: &Address) -> impl Iterator<Item = &'static Block> {
+        let is_subject = self.subject.as_ref() == Some(address);
+        let said = words(if is_subject { &self.error } else { "" });
+        rows("if_said", &address.kind)
+            .filter(move |it| said.iter().any(|word| has(it.label(1), word)))
     }
 
     /// Adds as much of a row of the table as the release has.
@@ -267,7 +279,9 @@ impl Configuration {
             }
             let is_near = |kind: &&str| {
                 let is_exact = kind.strip_suffix(&noun) == Some(provider) && !ending.is_empty();
-                is_exact || shared_words(kind, &owner.kind) > 1 || is_id && start == 0
+                is_exact
+                    || shared_words(kind, &owner.kind) > 1
+                    || is_id && start == 0 && nouns.len() > 1
             };
             let target = self
                 .schemas

@@ -139,8 +139,8 @@ impl Reader {
         // An error's own words are not the reporter's.
         let own = line.text.split("Error: ").next().unwrap_or_default();
         self.sentences.read(line.number, own);
-        let types =
-            re!(r"(?:^|[\s`*/(])([a-z]+_[a-z\d_]+)(?:$|[\s`:,)]|\.(?:\s|$))").captures_iter(own);
+        let types = re!(r"(?:^|[\s`*/(\[])([a-z]+_[a-z\d_]+)(?:$|[\s`:,)\]]|\.(?:\s|$))")
+            .captures_iter(own);
         let room = MOST_KEPT.saturating_sub(self.report.affected.len());
         self.report
             .affected

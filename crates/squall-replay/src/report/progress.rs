@@ -8,7 +8,7 @@ use regex::Regex;
 use super::address::ADDRESS;
 use super::lines::Line;
 use super::{Address, Cause, Failure, MOST_KEPT, Stage};
-use crate::text::{collapse, go_duration};
+use crate::text::{collapse, go_duration, words};
 
 /// A wait shorter than this is no hang.
 const SHORTEST_HANG: Duration = Duration::from_secs(60);
@@ -140,7 +140,13 @@ impl Progress {
             // A refresh never says that it has ended, so it is no sign of which resource failed.
             let telling = fitting
                 .filter(|(_, work)| failure.address.is_some() || work.stage != Stage::Refresh);
-            telling.max_by_key(|(_, work)| work.line)
+            // Of several blocks that are under way, it is one whose type the error speaks of.
+            let said = words(failure.own_words());
+            let is_spoken_of = |name: &str| {
+                let kind = Address::parse(name).map(|it| words(&it.kind));
+                kind.is_some_and(|it| it.last().is_some_and(|noun| said.contains(noun)))
+            };
+            telling.max_by_key(|(name, work)| (is_spoken_of(name), work.line))
         };
         if let Some((name, work)) = instance
             .and_then(|name| self.open.get_key_value(name))

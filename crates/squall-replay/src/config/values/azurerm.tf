@@ -233,6 +233,7 @@ where_required "azurerm_*" { role_definition_name = "Reader" }
 always "azurerm_role_definition" {
   permissions { actions = ["*/read"] }
 }
+where_required "azurerm_security_center_workspace" { workspace_id = azurerm_log_analytics_workspace.example.id }
 always "azurerm_federated_identity_credential" { parent_id = azurerm_user_assigned_identity.example.id }
 always "azurerm_policy_definition" {
   mode        = "All"
