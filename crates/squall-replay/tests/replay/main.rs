@@ -37,9 +37,9 @@ struct Written {
     replayed: Replayed,
 }
 
-/// What `--no-run` writes. The releases are pinned, so none is looked up.
-fn write(report: &str) -> squall::Result<Written> {
-    let (report, runner, mut options) = (Report::parse(report), Runner::new()?, Options::default());
+/// Options with every release pinned, so that none is looked up.
+fn pinned() -> Options {
+    let mut options = Options::default();
     options.tools.terraform = Some("1.15.5".into());
     for source in [
         "hashicorp/aws",
@@ -53,6 +53,12 @@ fn write(report: &str) -> squall::Result<Written> {
             .providers
             .insert(source.into(), "3.8.0".into());
     }
+    options
+}
+
+/// What `--no-run` writes.
+fn write(report: &str) -> squall::Result<Written> {
+    let (report, runner, options) = (Report::parse(report), Runner::new()?, pinned());
     let parent = tempfile::tempdir().unwrap();
     let folder = parent.path().join("out");
     let replayed = Replay::new(&report, &runner, &options)?.write(&folder)?;

@@ -1,26 +1,13 @@
 //! Which block an error is put on when the report does not name one, and in which step it is to fail.
 
-use squall_replay::{Options, Replay, Report};
+use squall_replay::{Replay, Report};
 
-use crate::write;
+use crate::{pinned, write};
 
 /// The block that a report's error is put on, or why it is refused.
 fn subject(report: &str) -> String {
     let (report, runner) = (Report::parse(report), squall::Runner::new().unwrap());
-    let mut options = Options::default();
-    options.tools.terraform = Some("1.15.5".into());
-    for source in [
-        "hashicorp/aws",
-        "hashicorp/azuread",
-        "hashicorp/azurerm",
-        "databricks/databricks",
-        "ibm-cloud/ibm",
-    ] {
-        options
-            .tools
-            .providers
-            .insert(source.into(), "3.8.0".into());
-    }
+    let options = pinned();
     match Replay::new(&report, &runner, &options) {
         Ok(replay) => replay
             .subject()
