@@ -81,7 +81,7 @@ impl Replay<'_> {
         let mut config = start.clone();
         let mut failed_unaided = false;
         let mut repairs = 0;
-        loop {
+        let last = loop {
             let draft = self.draft(config);
             config = draft.config.clone();
             // What `init` refuses is an error, not an outcome, and may be mended all the same.
@@ -105,23 +105,14 @@ impl Replay<'_> {
                 }
                 // Mending it would take out what may be the cause.
                 if is_own_doing || !self.incident.comes_and_goes {
-                    return ran.map(|control| Control {
-                        failed_unaided,
-                        ..control
-                    });
+                    break ran;
                 }
             }
-            let finish = |ran: Result<Control>| {
-                ran.map(|control| Control {
-                    failed_unaided,
-                    ..control
-                })
-            };
             if let Some(control) = ran.as_ref().ok().filter(|it| it.outcome.passed()) {
                 if control.has_idle_subject() && config.force_instance() {
                     continue;
                 }
-                return finish(ran);
+                break ran;
             }
             repairs += 1;
             if repairs <= MOST_REPAIRS
@@ -147,9 +138,13 @@ impl Replay<'_> {
                 .filter(|it| is_first && it.render().text != config.render().text)
             {
                 Some(minimal) => (config, repairs) = (minimal, 1),
-                None => return finish(ran),
+                None => break ran,
             }
-        }
+        };
+        last.map(|control| Control {
+            failed_unaided,
+            ..control
+        })
     }
 
     /// The report's configuration, completed with the help of the schemas that it needs.

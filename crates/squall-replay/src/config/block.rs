@@ -215,6 +215,11 @@ impl Block {
         }
     }
 
+    /// Whether a block of this name is nested in it, dynamic or not.
+    pub fn has_block(&self, name: &str) -> bool {
+        self.blocks.iter().any(|it| it.name() == name)
+    }
+
     /// The name of a nested block, dynamic or not.
     pub fn name(&self) -> &str {
         if self.keyword == "dynamic" {

@@ -94,17 +94,10 @@ impl Configuration {
                 block.set(name, self.usual_value(address, name, attribute));
             }
         }
-        for row in self.rows_for_error(address) {
+        let is_called_for = |row: &&Block| said.iter().any(|word| has(row.label(1), word));
+        for row in rows("if_said", &address.kind).filter(is_called_for) {
             self.add_row(block, row, schema, address);
         }
-    }
-
-    /// The rows that the reported error calls for, if this is the block that failed.
-    fn rows_for_error(&self, address: &Address) -> impl Iterator<Item = &'static Block> {
-        let is_subject = self.subject.as_ref() == Some(address);
-        let said = words(if is_subject { &self.error } else { "" });
-        rows("if_said", &address.kind)
-            .filter(move |it| said.iter().any(|word| has(it.label(1), word)))
     }
 
     /// Adds as much of a row of the table as the release has.
@@ -152,7 +145,7 @@ impl Configuration {
                 .block_types
                 .get(&inner.keyword)
                 .is_some_and(|it| it.min_items > 0);
-            if is_required && !block.blocks.iter().any(|it| it.name() == inner.keyword) {
+            if is_required && !block.has_block(&inner.keyword) {
                 added.push(inner.keyword.clone());
                 block.blocks.push(inner);
             }
@@ -174,13 +167,13 @@ impl Configuration {
     ) -> Vec<String> {
         let mut added = Vec::new();
         for (name, attribute) in schema.attributes.iter().filter(|(_, it)| it.required) {
-            if block.get(name).is_none() && !block.blocks.iter().any(|it| it.name() == name) {
+            if block.get(name).is_none() && !block.has_block(name) {
                 block.set(name, self.usual_value(owner, name, attribute));
                 added.push(name.clone());
             }
         }
         for (name, nested) in &schema.block_types {
-            if nested.min_items > 0 && !block.blocks.iter().any(|it| it.name() == name) {
+            if nested.min_items > 0 && !block.has_block(name) {
                 block.blocks.push(Block::new(name, &[]));
                 added.push(name.clone());
             }

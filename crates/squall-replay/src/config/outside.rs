@@ -217,9 +217,7 @@ impl Configuration {
         };
         settable
             .chain(schema.block_types.keys())
-            .filter(|name| {
-                block.get(name).is_none() && !block.blocks.iter().any(|it| it.name() == *name)
-            })
+            .filter(|name| block.get(name).is_none() && !block.has_block(name))
             .filter(is_spoken_of)
             .cloned()
             .collect()

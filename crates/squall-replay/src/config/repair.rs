@@ -121,8 +121,7 @@ impl Configuration {
         };
         let names = found.get(1).or(found.get(3)).map_or("", |it| it.as_str());
         let lacks = |block: &Block, name: &str| {
-            block.get(name).is_none_or(|_| found.get(1).is_some())
-                && !block.blocks.iter().any(|it| it.name() == name)
+            block.get(name).is_none_or(|_| found.get(1).is_some()) && !block.has_block(name)
         };
         let example = self.example(address).unwrap_or_default();
         // Older releases want the account on each resource, as well as on the provider.
@@ -162,9 +161,12 @@ impl Configuration {
         let misses = re!(
             r"(?i)must (?:be (?:specif|set|provid|given)|specify|set|provide)|(?:is|are) required|missing required"
         );
+        if !misses.is_match(error) {
+            return false;
+        }
         let said = words(error.rsplit("operation error").next().unwrap_or_default());
         let mut names = self.absent_from(block, &said);
-        names.retain(|it| misses.is_match(error) && !names_local_file(it) && it != "region");
+        names.retain(|it| !names_local_file(it) && it != "region");
         names.truncate(if error.contains("ne of") { 1 } else { 3 });
         for name in &names {
             self.add_optional(block, name);

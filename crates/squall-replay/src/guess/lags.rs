@@ -26,7 +26,9 @@ impl Guesser<'_> {
         let failure = &self.incident.failure;
         let is_answer = !matches!(failure.cause, Cause::Transport(_) | Cause::Hang);
         let is_busy = failure.is_throttled() || failure.is_overlap();
-        if !is_answer || is_busy || failure.is_outage() && !failure.is_absence() {
+        // No lag makes a credential expire.
+        let is_expiry = self.incident.token.is_some() && failure.text.contains("xpired");
+        if !is_answer || is_busy || is_expiry || failure.is_outage() && !failure.is_absence() {
             return Vec::new();
         }
         let mut found: Vec<_> = match self.ran {
@@ -38,8 +40,6 @@ impl Guesser<'_> {
             false => self.lags_by_catalog(),
         };
         found.sort_by_key(|(score, _)| -score);
-        // No lag makes a credential expire.
-        found.retain(|_| self.incident.token.is_none() || !failure.text.contains("xpired"));
         let is_likely =
             failure.is_absence() || failure.is_denial() || failure.cause == Cause::Unexplained;
         let mut found = distinct(found.into_iter().map(|(_, guess)| guess));
